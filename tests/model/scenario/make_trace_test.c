@@ -1,4 +1,4 @@
-/* scripts/make-trace.py. Oracle: the units that each log's source states. The logs are made up. */
+/* examples/make-trace.py. Oracle: the units that each log's source states. The logs are made up. */
 #include "tests/support/scenarios.h"
 
 #include <gio/gio.h>
@@ -7,7 +7,7 @@ static const tn_workload *converted(const char *format, const char *log) {
     g_autoptr(GError) error = NULL;
     g_autoptr(GSubprocess) script =
         g_subprocess_new(G_SUBPROCESS_FLAGS_STDIN_PIPE | G_SUBPROCESS_FLAGS_STDOUT_PIPE, &error,
-                         "python3", "scripts/make-trace.py", format, NULL);
+                         "python3", "examples/make-trace.py", format, NULL);
     tn_test_assert_ok(error);
     g_autofree char *trace = NULL;
     cr_assert(g_subprocess_communicate_utf8(script, log, NULL, &trace, NULL, NULL));
