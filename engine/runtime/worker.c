@@ -87,7 +87,8 @@ static void *serve(void *data) {
     g_autoptr(GError) error = NULL;
     if (lodging && !lodging->admit_thread(lodging, thread, &error))
         tn_worker_fail(worker, NULL, error);
-    g_autofree void *padding = worker->setup.pacing ? NULL : tn_memory_prepare_thread();
+    G_GNUC_UNUSED g_autofree void *padding =
+        worker->setup.pacing ? NULL : tn_memory_prepare_thread();
     g_mutex_lock(&worker->lock);
     while (!worker->is_stopping) {
         tn_work *work = next_work_locked(worker);
