@@ -1,6 +1,6 @@
 /* Replays tests/fuzz/cases. A file named sample.* is sound and starts the fuzzer off. The others
  * once made Tarn crash or hang: bad-* must be refused, and the rest read. */
-#include "tests/fuzz/targets.h"
+#include "tests/fuzz/targets/targets.h"
 #include "tests/support/support.h"
 
 static void replay(const tn_fuzz_target *target, const char *path) {

@@ -1,11 +1,17 @@
 /* libFuzzer's entry points. The variable FUZZ_TARGET names the target. */
 #include "base/file.h"
-#include "tests/fuzz/targets.h"
+#include "tests/fuzz/targets/targets.h"
 
 #include <stdlib.h>
 
 int LLVMFuzzerInitialize(const int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *input, size_t bytes);
+
+/* The linker puts it in the place of the functions that tests/fuzz.mk forbids. */
+void tn_fuzz_forbid(void);
+void tn_fuzz_forbid(void) {
+    g_error("an input may neither start a program nor load code");
+}
 
 /* libFuzzer passes no context. */
 static const tn_fuzz_target *target = tn_fuzz_targets;
