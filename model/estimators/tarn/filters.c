@@ -85,7 +85,8 @@ static double blurring_for(const tn_table_synopsis *table, filtered_column_list 
     return PRIOR_ROWS / (2 * PRIOR_ROWS + evidence + evidence * evidence / AMPLE_ROWS);
 }
 
-TN_SIMD tn_filtered_sample tn_filters_apply(const tn_unpacker *unpacker,
+/* Static, since clang does not export a function that has clones. */
+TN_SIMD static tn_filtered_sample apply_all(const tn_unpacker *unpacker,
                                             const tarn_estimator_context *context,
                                             const tarn_relation *relation) {
     const tn_table_synopsis *table = &unpacker->synopsis->tables[relation->table->index];
@@ -123,4 +124,10 @@ TN_SIMD tn_filtered_sample tn_filters_apply(const tn_unpacker *unpacker,
         own[row] += (float)scale * others[row];
     return (tn_filtered_sample){own, tn_floats_sum(own, n),
                                 .implied_share = implied_share(&finder, relation, table->rows)};
+}
+
+tn_filtered_sample tn_filters_apply(const tn_unpacker *unpacker,
+                                    const tarn_estimator_context *context,
+                                    const tarn_relation *relation) {
+    return apply_all(unpacker, context, relation);
 }

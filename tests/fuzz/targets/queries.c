@@ -5,9 +5,10 @@
 enum { MEMORY_BYTES = 64 << 20, TIMEOUT_S = 5, FORMATTED_ROWS = 50 };
 
 /* The second filters whichever column comes first by some of its own values. */
-static const char SCANS[] = "SELECT * FROM t LIMIT 10000;"
-                            "SELECT * FROM t AS t(a) JOIN (SELECT b FROM t AS t(b) LIMIT 2) AS u "
-                            "ON a = b LIMIT 10000";
+static const char SCANS[] =
+    "SELECT * FROM t LIMIT 10000;"
+    "SELECT * FROM t AS t(key1) JOIN (SELECT key1 FROM t AS t(key1) LIMIT 2) AS u "
+    "USING (key1) LIMIT 10000";
 
 const char tn_fuzz_join[] = "SELECT t.s FROM t JOIN t AS u ON t.a = u.a "
                             "WHERE t.a > '1' AND u.s IN ('x', 'ab') GROUP BY 1";
