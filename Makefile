@@ -1,7 +1,6 @@
 # `make` builds build/tarn. docs/development.md lists the other targets.
 
 BUILD ?= build
-PREFIX ?= /usr/local
 TARN_DATA ?= ../shared
 JOBS ?= $(shell nproc)
 MAKEFLAGS += --no-print-directory
@@ -35,7 +34,7 @@ LIBRARY_OBJECTS := $(call objects,$(LIBRARY_FOLDERS))
 CLI_OBJECTS := $(call objects,cli)
 TEST_OBJECTS := $(filter-out $(call objects,tests/races) %/fuzz/main.o,$(call objects,tests))
 
-.PHONY: all demo test run-tests test-sanitized install clean
+.PHONY: all demo test run-tests test-sanitized libraries clean
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/tarn
@@ -47,7 +46,11 @@ $(BUILD)/tests/%.o: OPTIMIZE = -O0
 
 $(BUILD)/bench/report/embedded.o: $(wildcard plots/*)
 
-$(BUILD)/%.o: %.c
+libraries:
+	@pkg-config --print-errors --short-errors --exists $(PACKAGES) || \
+		{ echo "scripts/install-packages.sh build installs what Tarn needs." >&2; exit 1; }
+
+$(BUILD)/%.o: %.c | libraries
 	@mkdir -p $(@D)
 	@echo "CC $<"
 	@$(COMPILE) -MMD -MP -c $< -o $@
@@ -73,7 +76,7 @@ test:
 	+@$(SUBMAKE) run-tests
 
 # Criterion reports a leak only through abort_on_error. GLib hides leaks without G_SLICE.
-run-tests: $(BUILD)/tarn $(BUILD)/tarn-tests
+run-tests: $(BUILD)/tarn $(BUILD)/tarn.1 $(BUILD)/tarn-tests
 	@TARN=$(abspath $(BUILD)/tarn) TARN_DATA=$(abspath $(TARN_DATA)) \
 		ASAN_OPTIONS=abort_on_error=1 UBSAN_OPTIONS=print_stacktrace=1 G_SLICE=always-malloc \
 		$(BUILD)/tarn-tests --jobs $(JOBS) $(if $(ONLY),--filter '$(ONLY)')
@@ -82,16 +85,9 @@ test-sanitized:
 	+@$(SUBMAKE) run-tests BUILD=$(BUILD)/sanitized OPTIMIZE=-O1 \
 		SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer'
 
-install: all
-	install -D $(BUILD)/tarn $(DESTDIR)$(PREFIX)/bin/tarn
-	install -D -m 644 -t $(DESTDIR)$(PREFIX)/include/tarn include/tarn/*.h
-	install -d $(DESTDIR)$(PREFIX)/lib/pkgconfig $(DESTDIR)$(PREFIX)/share/tarn
-	sed -e 's|@PREFIX@|$(abspath $(PREFIX))|' -e "s|@VERSION@|$$($(BUILD)/tarn --version | cut -d' ' -f2)|" \
-		include/tarn.pc.in >$(DESTDIR)$(PREFIX)/lib/pkgconfig/tarn.pc
-	cp -R docs examples scenarios $(DESTDIR)$(PREFIX)/share/tarn
-
 clean:
 	rm -rf $(BUILD)
 
-include paper/paper.mk rank/rank.mk scripts/lint.mk $(wildcard benchmarks/*.mk tests/*.mk)
+include rank/rank.mk packaging/packaging.mk paper/paper.mk scripts/lint.mk
+include $(wildcard benchmarks/*.mk tests/*.mk)
 -include $(patsubst %.o,%.d,$(LIBRARY_OBJECTS) $(CLI_OBJECTS) $(TEST_OBJECTS))

@@ -1,6 +1,7 @@
 # tarn-rank is built wherever Open MPI is installed. Nothing else needs it.
 
 MPI_LDLIBS := $(shell pkg-config --libs ompi-c 2>/dev/null)
+RANK_PROGRAM := $(if $(MPI_LDLIBS),$(BUILD)/tarn-rank)
 RANK_OBJECTS := $(call objects,rank)
 
 $(BUILD)/rank/%.o $(BUILD)/lint/rank/%.ok: LANGUAGE += \
@@ -9,14 +10,6 @@ $(BUILD)/rank/%.o $(BUILD)/lint/rank/%.ok: LANGUAGE += \
 $(BUILD)/tarn-rank: $(RANK_OBJECTS) $(BUILD)/libtarn.a
 	@$(LINK) $^ $(LDLIBS) $(MPI_LDLIBS) -o $@
 
-.PHONY: install-rank
-
-install-rank: $(BUILD)/tarn-rank
-	install -D $< $(DESTDIR)$(PREFIX)/bin/tarn-rank
-
-ifneq ($(MPI_LDLIBS),)
-all run-tests: $(BUILD)/tarn-rank
-install: install-rank
-endif
+all run-tests: $(RANK_PROGRAM)
 
 -include $(RANK_OBJECTS:.o=.d)

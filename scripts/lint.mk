@@ -1,6 +1,6 @@
 # `make lint` checks everything; `make lint IN='sim tests/sim'` only those files or folders.
 
-IN ?= $(LIBRARY_FOLDERS) include cli rank tests benchmarks examples paper scenarios scripts
+IN ?= $(LIBRARY_FOLDERS) include cli rank tests benchmarks examples packaging paper scenarios scripts
 FORMATTED = $(call find,$(IN),*.[ch]) $(call find,$(IN),*.inc)
 TIDY_STAMPS = $(patsubst %,$(BUILD)/lint/%.ok,$(call find,$(IN),*.c))
 PYTHON_FILES = $(call find,$(IN),*.py)
@@ -11,7 +11,7 @@ PYTHON_SOURCES = $(filter-out tests/%,$(PYTHON_FILES))
 lint:
 	@scripts/check-layers.sh
 	@clang-format --dry-run -Werror $(FORMATTED) </dev/null
-	@shellcheck .ci/run $(call find,$(IN),*.sh)
+	@shellcheck .ci/run $(call find,$(IN),*.sh) $(call find,$(IN),*.bash)
 	@$(if $(PYTHON_FILES),flake8 --max-line-length 100 $(PYTHON_FILES))
 	@$(if $(PYTHON_SOURCES),mypy --strict --cache-dir $(BUILD)/mypy $(PYTHON_SOURCES))
 	+@$(SUBMAKE) --keep-going tidy
