@@ -1,69 +1,39 @@
-/* Runs sections of the manual as they are written, against an installed copy of Tarn. */
-#include "tests/support/support.h"
+/* Checks what the tutorials print, against an installed copy of Tarn. manual.py runs all the rest.
+ */
+#include "tests/support/installed.h"
 
 #include <glib.h>
 
 enum { MAX_WALK_THROUGH_COMMANDS = 3 };
 
-static const char *keep(char *text) {
-    const char *kept = tn_arena_strdup(tn_test_arena(), text);
-    g_free(text);
-    return kept;
-}
-
-/* Both streams come back as `out`. */
-static tn_test_run run_shell(const char *folder, const char *script) {
-    const char *command[] = {"bash", "-ec", keep(g_strconcat("exec 2>&1\n", script, NULL)), NULL};
-    GError *error = NULL;
-    char *out;
-    int status;
-    g_spawn_sync(folder, (char **)command, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, &out, NULL,
-                 &status, &error);
-    tn_test_assert_ok(error);
-    const char *text = keep(out);
-    return (tn_test_run){.status = status, .out = text, .err = text};
-}
-
-/* Returns the installed share/tarn. */
-static const char *install(void) {
-    const char *program = g_getenv("TARN");
-    g_setenv("BUILT", keep(g_path_get_dirname(program ? program : "build/tarn")), TRUE);
-    g_setenv("TO", tn_test_path("prefix"), TRUE);
-    tn_test_output(run_shell(NULL, "MAKEFLAGS= make --old-file=all --old-file=\"$BUILT/tarn-rank\" "
-                                   "install BUILD=\"$BUILT\" PREFIX=\"$TO\""));
-    g_setenv("PATH", keep(g_strconcat(tn_test_path("prefix/bin:"), g_getenv("PATH"), NULL)), TRUE);
-    g_setenv("PKG_CONFIG_PATH", tn_test_path("prefix/lib/pkgconfig"), TRUE);
-    g_setenv("XDG_CACHE_HOME", tn_test_path("cache"), TRUE);
-    return tn_test_path("prefix/share/tarn");
-}
-
 static const char *between(const char *text, const char *opening, const char *closing) {
     tn_test_assert_contains(text, opening);
     const char *start = strstr(text, opening) + strlen(opening), *end = strstr(start, closing);
-    return end ? keep(g_strndup(start, (size_t)(end - start))) : start;
+    return end ? tn_test_keep(g_strndup(start, (size_t)(end - start))) : start;
 }
 
 static const char *block(const char *page, const char *heading, const char *language) {
     const char *section =
-        between(tn_test_read(page), keep(g_strdup_printf("\n## %s\n", heading)), "\n## ");
-    return between(section, keep(g_strdup_printf("```%s\n", language)), "\n```");
+        between(tn_test_read(page), tn_test_keep(g_strdup_printf("\n## %s\n", heading)), "\n## ");
+    return between(section, tn_test_keep(g_strdup_printf("```%s\n", language)), "\n```");
 }
 
 static const char *replace(const char *text, const char *pattern, const char *replacement) {
     g_autoptr(GRegex) regex = g_regex_new(pattern, 0, 0, NULL);
-    return keep(g_regex_replace_literal(regex, text, -1, 0, replacement, 0, NULL));
+    return tn_test_keep(g_regex_replace_literal(regex, text, -1, 0, replacement, 0, NULL));
 }
 
 /* In a line that the manual shows, figures and spacing may differ, and … stands for anything. */
 static void assert_shows(const char *output, const char *line) {
-    const char *pattern = keep(g_regex_escape_string(line, -1));
+    const char *pattern = tn_test_keep(g_regex_escape_string(line, -1));
     pattern = replace(pattern, "[0-9]+(\\\\\\.[0-9]+)?", "[0-9.]+");
     pattern = replace(replace(pattern, " +", " +"), "…", ".*");
     cr_assert(g_regex_match_simple(pattern, output, 0, 0), "expected \"%s\" in: %s", line, output);
 }
 
 static const char *follow(const char *page, const char *heading) {
-    const char *output = tn_test_output(run_shell(install(), block(page, heading, "sh")));
+    const char *output =
+        tn_test_output(tn_test_shell(tn_test_install(), block(page, heading, "sh")));
     g_auto(GStrv) lines = g_strsplit(block(page, heading, "text"), "\n", 0);
     for (char **line = lines; *line; line++)
         assert_shows(output, *line);
@@ -126,19 +96,19 @@ Test(manual, the_estimator_tutorial) {
 /* Builds an example after one change by sed, and expects it to fail on both sides. */
 static void assert_broken(const char *source, const char *change, const char *use,
                           const char *message) {
-    const char *folder = install();
+    const char *folder = tn_test_install();
     g_setenv("CHANGE", change, TRUE);
-    tn_test_output(run_shell(
-        folder,
-        keep(g_strdup_printf("tarn generate -o build/retail --scale 0.001\n"
-                             "sed \"$CHANGE\" %s > broken.c\n"
-                             "cc -shared -fPIC $(pkg-config --cflags tarn) broken.c -o b.so",
-                             source))));
+    tn_test_output(
+        tn_test_shell(folder, tn_test_keep(g_strdup_printf(
+                                  "tarn generate -o build/retail --scale 0.001\n"
+                                  "sed \"$CHANGE\" %s > broken.c\n"
+                                  "cc -shared -fPIC $(pkg-config --cflags tarn) broken.c -o b.so",
+                                  source))));
     const char *const commands[] = {"simulate", "measure"};
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-        tn_test_run run =
-            run_shell(folder, keep(g_strdup_printf("tarn %s scenarios/demo.json --plugin b.so %s",
-                                                   commands[i], use)));
+        tn_test_run run = tn_test_shell(
+            folder, tn_test_keep(g_strdup_printf("tarn %s scenarios/demo.json --plugin b.so %s",
+                                                 commands[i], use)));
         cr_assert_neq(run.status, 0, "%s", run.out);
         assert_shows(run.out, message);
     }
@@ -162,69 +132,28 @@ Test(manual, a_plugin_that_repeats_a_range_is_named) {
     assert_broken_scheduler("s/.*context->assign.*/& &/", "scheduler least-queued… twice");
 }
 
-static void write_files(const char *const *names_and_texts) {
-    for (; *names_and_texts; names_and_texts += 2)
-        tn_test_write(names_and_texts[0], names_and_texts[1]);
-}
-
-/* The files are made up, in the benchmark's forms. The first query has `rows` rows. */
-#define ASSERT_BENCHMARK(heading, rows, ...)                                                       \
-    assert_benchmark(heading, rows, (const char *const[]){__VA_ARGS__, NULL})
-
-static void assert_benchmark(const char *heading, double rows, const char *const *files) {
-    install();
-    write_files(files);
+/* The files in given/ are made up, in the benchmarks' forms. The first query has `rows` rows. */
+static void assert_benchmark(const char *heading, double rows) {
     const char *command = block("docs/benchmarks.md", heading, "sh");
-    const char *folder = tn_test_path("copy");
-    assert_shows(tn_test_output(run_shell(folder, command)), "tarn whole queries 1 1.00");
-    const cJSON *json = tn_test_parse_json(
-        tn_test_output(run_shell(folder, keep(g_strconcat(command, " --format json", NULL)))));
+    const char *folder = tn_test_path("benchmarks");
+    assert_shows(tn_test_output(tn_test_shell(folder, command)), "tarn whole queries 1 1.00");
+    const cJSON *json = tn_test_parse_json(tn_test_output(
+        tn_test_shell(folder, tn_test_keep(g_strconcat(command, " --format json", NULL)))));
     cr_assert_eq(tn_test_json_number(json, "estimators.0.queries.0.true_rows"), rows);
 }
 
-Test(manual, stats_ceb_as_published) {
-    const char *schema =
-        "CREATE TABLE users (Id SERIAL PRIMARY KEY, Age SMALLINT);\n"
-        "CREATE TABLE badges (Id SERIAL PRIMARY KEY, UserId INTEGER, Date TIMESTAMP);";
-    const char *badges = "Id,UserId,Date\n1,1,2010-01-01 10:00:00\n2,1,2012-01-01 10:00:00\n"
-                         "3,2,2013-01-01 10:00:00\n";
-    const char *subplan = "SELECT COUNT(*) FROM badges as b, users as u WHERE b.UserId = u.Id AND "
-                          "b.Date>='2011-01-01 00:00:00'::timestamp;||0\n";
-    ASSERT_BENCHMARK("STATS-CEB", 2, "copy/datasets/stats_simplified/stats.sql", schema,
-                     "copy/datasets/stats_simplified/users.csv", "Id,Age\n1,\n2,30\n",
-                     "copy/datasets/stats_simplified/badges.csv", badges,
-                     "copy/workloads/stats_CEB/sub_plan_queries/stats_CEB_sub_queries.sql",
-                     subplan);
-}
+Test(manual, benchmarks_as_published) {
+    tn_test_install();
+    tn_test_output(tn_test_shell(NULL, "cp -R tests/docs/given/benchmarks \"$SCRATCH\""));
+    assert_benchmark("STATS-CEB", 2);
+    assert_benchmark("JOB", 1);
+    assert_benchmark("TPC-DS", 2);
 
-Test(manual, job_as_published) {
-    ASSERT_BENCHMARK("JOB", 1, "copy/join-order-benchmark/schema.sql",
-                     "CREATE TABLE title (id integer, title text, code character varying(5));",
-                     "copy/join-order-benchmark/fkindexes.sql",
-                     "create index code_title on title(code);", "copy/join-order-benchmark/1a.sql",
-                     "SELECT t.id FROM title AS t WHERE t.title = 'a \"b\", c';",
-                     "copy/imdb/title.csv", "1,\"a \\\"b\\\", c\",\n2,plain,X1\n");
-}
-
-Test(manual, tpch_as_published) {
+    const char *queries = tn_test_read(tn_test_path("benchmarks/queries.sql"));
     const char *const limits[] = {"limit 2;\n", "where rownum <= 2;\n", "set rowcount 2\ngo\n\n",
                                   "--#SET ROWS_FETCH 2\n"};
-    for (size_t i = 0; i < G_N_ELEMENTS(limits); i++)
-        ASSERT_BENCHMARK(
-            "TPC-H", 2, "copy/dss.ddl",
-            "CREATE TABLE REGION ( R_REGIONKEY INTEGER NOT NULL, R_NAME CHAR(25) NOT NULL);",
-            "copy/region.tbl", "0|EAST|\n1|WEST|\n2|NORTH|\n", "copy/queries.sql",
-            keep(g_strconcat("-- using default substitutions\n\ncreate view v as select * from "
-                             "region;\nselect r_name from v order by r_name;\n",
-                             limits[i], "\ndrop view v;\nlimit -1;\n", NULL)));
-}
-
-Test(manual, tpcds_as_published) {
-    ASSERT_BENCHMARK("TPC-DS", 2, "copy/tpcds.sql",
-                     "create table date_dim (d_date_sk integer not null, d_date date, "
-                     "primary key (d_date_sk));",
-                     "copy/date_dim.dat", "1|2000-01-01|\n2|2000-01-15|\n3|2000-01-16|\n4||\n",
-                     "copy/query_0.sql",
-                     "-- start query 1 in stream 0\nselect d_date_sk from date_dim where d_date <= "
-                     "(cast('2000-01-01' as date) + 14 days)\n limit 100;\n-- end query 1\n");
+    for (size_t i = 0; i < G_N_ELEMENTS(limits); i++) {
+        tn_test_write("benchmarks/queries.sql", replace(queries, limits[0], limits[i]));
+        assert_benchmark("TPC-H", 2);
+    }
 }

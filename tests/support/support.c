@@ -23,7 +23,7 @@ tn_arena *tn_test_arena(void) {
     return scratch.arena;
 }
 
-static const char *keep(char *text) {
+const char *tn_test_keep(char *text) {
     const char *kept = tn_arena_strdup(tn_test_arena(), text);
     g_free(text);
     return kept;
@@ -33,7 +33,7 @@ const char *tn_test_path(const char *name) {
     if (!scratch.folder)
         scratch.folder = g_dir_make_tmp("tarn-test-XXXXXX", NULL);
     cr_assert_not_null(scratch.folder);
-    return keep(g_build_filename(scratch.folder, name, NULL));
+    return tn_test_keep(g_build_filename(scratch.folder, name, NULL));
 }
 
 const char *tn_test_write(const char *name, const char *text) {
@@ -48,12 +48,12 @@ const char *tn_test_read(const char *path) {
     GError *error = NULL;
     char *text = tn_file_read_text(path, &error);
     tn_test_assert_ok(error);
-    return keep(text);
+    return tn_test_keep(text);
 }
 
 const char *tn_test_data(const char *name) {
     const char *root = g_getenv("TARN_DATA");
-    const char *path = keep(g_build_filename(root ? root : "../shared", name, NULL));
+    const char *path = tn_test_keep(g_build_filename(root ? root : "../shared", name, NULL));
     if (!g_file_test(path, G_FILE_TEST_EXISTS)) {
         cr_assert(g_strcmp0(g_getenv("CI"), "true") != 0, "%s is missing: set TARN_DATA", path);
         cr_skip_test("%s is missing: set TARN_DATA", path);
@@ -66,7 +66,7 @@ const char *tn_test_program(void) {
 }
 
 void tn_test_require_ranks(void) {
-    const char *path = keep(g_strconcat(tn_test_program(), "-rank", NULL));
+    const char *path = tn_test_keep(g_strconcat(tn_test_program(), "-rank", NULL));
     if (!g_file_test(path, G_FILE_TEST_IS_EXECUTABLE)) {
         cr_assert(g_strcmp0(g_getenv("CI"), "true") != 0, "%s is missing", path);
         cr_skip_test("%s is missing: install Open MPI", path);
@@ -88,7 +88,8 @@ tn_test_run tn_test_tarn(const char *const *arguments) {
                  &error);
     tn_test_assert_ok(error);
     cr_assert(WIFEXITED(status), "tarn died of signal %d: %s", WTERMSIG(status), err);
-    return (tn_test_run){.status = WEXITSTATUS(status), .out = keep(out), .err = keep(err)};
+    return (tn_test_run){
+        .status = WEXITSTATUS(status), .out = tn_test_keep(out), .err = tn_test_keep(err)};
 }
 
 const char *tn_test_output(tn_test_run run) {

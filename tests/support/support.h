@@ -8,6 +8,8 @@
 #include <string.h>
 
 tn_arena *tn_test_arena(void);
+/* Moves text that GLib allocated into that arena. */
+const char *tn_test_keep(char *text);
 
 /* A path in this test's own scratch folder, which is removed afterwards. */
 const char *tn_test_path(const char *name);

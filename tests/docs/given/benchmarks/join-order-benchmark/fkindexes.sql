@@ -1,0 +1,1 @@
+create index code_title on title(code);

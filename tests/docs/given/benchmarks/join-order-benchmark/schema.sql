@@ -1,0 +1,1 @@
+CREATE TABLE title (id integer, title text, code character varying(5));

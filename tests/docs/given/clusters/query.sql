@@ -1,0 +1,1 @@
+SELECT region, count(*) FROM customers GROUP BY region;
