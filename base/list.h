@@ -41,3 +41,11 @@ typedef struct {
 /* For TN_PUSH: the same n items, perhaps moved, with space for one more. */
 __attribute__((returns_nonnull)) void *tn_list_extend(tn_arena *arena, void *items, size_t n,
                                                       tn_list_room **room, size_t item_bytes);
+
+/* Sorts in place, and so for every list that shares the items. Equal items may change order. */
+#define TN_SORT(list, compare)                                                                     \
+    tn_list_sort((list).items, (list).n, sizeof(__typeof__(*(list).items)), compare)
+void tn_list_sort(void *items, size_t n, size_t item_bytes, GCompareFunc compare);
+
+/* For sorting an array of strings by their bytes. */
+int tn_compare_texts(const void *a, const void *b);

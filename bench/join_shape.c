@@ -5,7 +5,7 @@ static void append_shape(GString *text, const tn_node *node, bool is_operand) {
         node = node->children.items[0];
     if (node->children.n == 0) {
         const tn_scan *scan = node->kind == TN_NODE_SCAN ? &node->scan : NULL;
-        g_string_append(text, scan ? scan->alias ? scan->alias : scan->table->name
+        g_string_append(text, scan                             ? tn_scan_name(scan)
                               : node->kind == TN_NODE_CTE_SCAN ? "cte"
                                                                : "values");
         return;

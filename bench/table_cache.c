@@ -61,7 +61,7 @@ static bool scan_lake(tn_lake_io *io, const tn_table *table, tn_index_list colum
 }
 
 static size_t value_bytes(tn_type type) {
-    return tn_storage_bytes(tn_type_storage(type));
+    return tn_type_bytes(type);
 }
 
 typedef struct {

@@ -1,7 +1,7 @@
 #include "bench/true_rows.h"
 
 #include "model/plan/fragment.h"
-#include "model/plan/walk.h"
+#include "model/plan/tree.h"
 
 tn_node_facts *tn_facts_of_run(tn_arena *arena, const tn_plan *plan,
                                const tn_node_actuals *actuals) {
@@ -90,10 +90,6 @@ static bool correct_partial(const counter *c, const path *at, GError **error) {
     return true;
 }
 
-static bool is_partial_aggregate(const tn_node *node) {
-    return node->kind == TN_NODE_AGGREGATE && node->aggregate.phase == TN_PHASE_PARTIAL;
-}
-
 /* A partial aggregate may emit a group many times, and so would the nodes up to the final one. */
 static bool correct_partials(const counter *c, const path *at, GError **error) {
     const tn_node *node = at->node;
@@ -101,12 +97,13 @@ static bool correct_partials(const counter *c, const path *at, GError **error) {
         if (!correct_partials(c, &(path){node->children.items[i], at}, error))
             return false;
     }
-    if (is_partial_aggregate(node))
+    if (tn_node_is_partial_aggregate(node))
         return correct_partial(c, at, error);
     int64_t *rows = &c->facts[node->id].true_rows;
     if (node->kind == TN_NODE_EXCHANGE) {
         *rows = c->facts[node->children.items[0]->id].true_rows;
-    } else if (node->kind == TN_NODE_REPEAT && is_partial_aggregate(node->children.items[0])) {
+    } else if (node->kind == TN_NODE_REPEAT &&
+               tn_node_is_partial_aggregate(node->children.items[0])) {
         int64_t groups = c->facts[node->children.items[0]->id].true_rows;
         *rows = node->predicate.n > 0 ? -1 : groups * (int64_t)node->repeat.sets.n;
     }

@@ -1,6 +1,6 @@
 #include "bench/unanalyzed.h"
 
-#include "model/plan/walk.h"
+#include "model/plan/tree.h"
 
 /* What takes seconds to analyze, and not minutes. */
 enum { SMALL_FILES = 1000, SMALL_BYTES = 1 << 30 };

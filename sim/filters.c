@@ -1,18 +1,13 @@
 #include "sim/filters.h"
 
 #include "model/catalog/statistics.h"
+#include "model/plan/runtime_filter.h"
 #include "sim/rows.h"
 
 #include <math.h>
 
-/* As the engine builds them: see engine/runtime/key_filter.c. */
-static const double KEY_BYTES = 8, MOST_KEYS = 4 << 20, BLOOM_KEYS_PER_WORD = 6;
-static const double ALWAYS_DENSE_SPAN = 1 << 23, DENSE_SPAN_PER_KEY = 128;
-
-static bool is_built_everywhere(const tn_plan *plan, const tn_node *build) {
-    return build->kind == TN_NODE_EXCHANGE && build->exchange.kind == TN_EXCHANGE_BROADCAST &&
-           !plan->fragments.items[build->fragment].is_single;
-}
+/* A key travels as its integer or its hash. */
+static const double KEY_BYTES = sizeof(uint64_t);
 
 /* Assumes that the keys span all of the scanned column's values. */
 static double filter_bytes(const tn_plan *plan, tn_slot slot, double n_keys) {
@@ -22,9 +17,9 @@ static double filter_bytes(const tn_plan *plan, tn_slot slot, double n_keys) {
     bool is_integer = tn_type_is_integer(tn_plan_slot_type(plan, slot));
     double span =
         is_integer && column && !column->is_unknown ? column->max - column->min : INFINITY;
-    if (span < MAX(ALWAYS_DENSE_SPAN, DENSE_SPAN_PER_KEY * n_keys))
+    if (span < UINT32_MAX && tn_keys_are_dense((uint64_t)MAX(span, 0), (size_t)n_keys))
         return MAX(span, 0) / CHAR_BIT;
-    return KEY_BYTES * exp2(ceil(log2(MAX(n_keys / BLOOM_KEYS_PER_WORD, 1))));
+    return (double)(sizeof(uint64_t) * tn_runtime_filter_bloom_words((size_t)n_keys));
 }
 
 const tn_filter_traffic *tn_filter_traffic_of(tn_arena *arena, const tn_job_query *query,
@@ -36,13 +31,13 @@ const tn_filter_traffic *tn_filter_traffic_of(tn_arena *arena, const tn_job_quer
         for (size_t f = 0; f < scan->runtime_filters.n; f++) {
             const tn_runtime_filter *filter = &scan->runtime_filters.items[f];
             const tn_node *build = filter->join->children.items[1];
-            if (is_built_everywhere(query->plan, build))
+            if (tn_runtime_filter_is_local(query->plan, filter, n_workers))
                 continue;
             nodes = nodes ? nodes : tn_rows_of_query(arena, query, n_workers);
             double n_keys = nodes[build->id].rows;
-            if (n_keys / n_workers <= MOST_KEYS)
+            if (n_keys / n_workers <= TN_RUNTIME_FILTER_MAX_KEYS)
                 traffic[i].key_bytes += KEY_BYTES * n_keys / n_workers;
-            if (n_keys > 0 && n_keys <= MOST_KEYS)
+            if (n_keys > 0 && n_keys <= TN_RUNTIME_FILTER_MAX_KEYS)
                 traffic[i].filter_bytes += filter_bytes(query->plan, filter->slot, n_keys);
         }
     }

@@ -1,6 +1,7 @@
 #include "sim/rows.h"
 
 #include "model/catalog/statistics.h"
+#include "model/plan/kinds.h"
 
 #include <math.h>
 
@@ -44,17 +45,12 @@ static double rows_before_limit(const tn_node *node) {
 
 static bool streams_child(const tn_node *node, size_t child) {
     switch (node->kind) {
-    case TN_NODE_AGGREGATE:
-    case TN_NODE_WINDOW:
-    case TN_NODE_SORT:
-    case TN_NODE_ASSERT_ONE_ROW:
-        return false;
     case TN_NODE_JOIN:
         return child == 0;
     case TN_NODE_WITH:
         return child == 1;
     default:
-        return true;
+        return !tn_node_traits_of(node)->stores_input;
     }
 }
 
@@ -141,7 +137,7 @@ static void spread_over_workers(tn_arena *arena, const tn_plan *plan, uint32_t n
         const tn_node *child = node->children.n ? node->children.items[0] : NULL;
         double rows = nodes[i].rows, input = child ? nodes[child->id].rows : 0;
         double n = plan->fragments.items[node->fragment].is_single ? 1 : n_workers;
-        if (node->kind == TN_NODE_AGGREGATE && node->aggregate.phase == TN_PHASE_PARTIAL)
+        if (tn_node_is_partial_aggregate(node))
             nodes[i].rows = node->aggregate.keys.n ? partial_groups(rows, input, n) : n;
         else if (node->kind == TN_NODE_SORT && node->sort.phase == TN_PHASE_PARTIAL)
             nodes[i].rows = MAX(rows, MIN(input, rows * n));

@@ -29,13 +29,9 @@ static double evaluate_s(const pricer *p, tn_expr_list exprs) {
     return tn_effort_seconds(&effort, p->costs);
 }
 
-static bool is_broadcast(const tn_node *node) {
-    return node->kind == TN_NODE_EXCHANGE && node->exchange.kind == TN_EXCHANGE_BROADCAST;
-}
-
 /* The rows that one worker has of a node's, if they are spread evenly. */
 static double rows_per_worker(const pricer *p, const tn_node *node) {
-    bool has_all = is_broadcast(node) || p->plan->fragments.items[node->fragment].is_single;
+    bool has_all = tn_node_is_broadcast(node) || p->plan->fragments.items[node->fragment].is_single;
     return rows_of(p, node) / (has_all ? 1 : p->n_workers);
 }
 
@@ -45,10 +41,6 @@ static double doublings(const pricer *p, const tn_node *entries) {
 
 static double hash_s(const pricer *p, tn_type key) {
     return p->costs->key_s + (tn_type_storage(key) == TN_STORAGE_STRING ? p->costs->text_key_s : 0);
-}
-
-static bool is_integer(tn_type key) {
-    return tn_type_storage(key) == TN_STORAGE_I32 || tn_type_storage(key) == TN_STORAGE_I64;
 }
 
 /* The fraction of a join's rows that it emits from its table once probing is over. */
@@ -71,18 +63,11 @@ static double fan_out(const pricer *p, tn_pipeline_step step) {
     return rows_in > 0 ? rows_out / rows_in : 0;
 }
 
-/* The engine hashes the equality of an IN as one more key. */
-static size_t hashed_keys(const tn_join *join) {
-    const tn_expr *test = join->test;
-    return join->keys.n +
-           (test && test->kind == TN_EXPR_COMPARE && test->comparison == TN_COMPARE_EQ);
-}
-
 /* Without a profile, one integer key is taken to be dense, as surrogate keys are. */
 static bool is_direct(const pricer *p, const tn_node *node) {
     const tn_join *join = &node->join;
     return p->profile ? p->profile->nodes[node->id].is_direct
-                      : join->keys.n == 1 && is_integer(join->keys.items[0].right->type);
+                      : join->keys.n == 1 && tn_type_suits_bitmap(join->keys.items[0].right->type);
 }
 
 /* The share of a child's rows that look up a place far from the last one. */
@@ -98,7 +83,8 @@ static double join_lookup_s(const pricer *p, const tn_node *node, size_t child, 
     double size = doublings(p, node->children.items[1]);
     if (is_direct(p, node))
         return matched * scattered(p, node, child) * size * p->costs->direct_miss_s;
-    double seconds = (double)(hashed_keys(&node->join) - node->join.keys.n) * p->costs->key_s;
+    double seconds =
+        (double)(tn_join_count_hashed_keys(&node->join) - node->join.keys.n) * p->costs->key_s;
     for (size_t i = 0; i < node->join.keys.n; i++)
         seconds += hash_s(p, node->join.keys.items[i].right->type);
     return seconds + size * p->costs->miss_s;
@@ -106,7 +92,7 @@ static double join_lookup_s(const pricer *p, const tn_node *node, size_t child, 
 
 static double group_lookup_s(const pricer *p, const tn_node *node) {
     tn_slot_list keys = node->aggregate.keys;
-    if (keys.n == 1 && is_integer(tn_plan_slot_type(p->plan, keys.items[0])))
+    if (keys.n == 1 && tn_type_suits_bitmap(tn_plan_slot_type(p->plan, keys.items[0])))
         return scattered(p, node, 0) * doublings(p, node) * p->costs->direct_miss_s;
     double seconds = doublings(p, node) * p->costs->miss_s;
     for (size_t i = 0; i < keys.n; i++)
@@ -118,7 +104,7 @@ static double probe_row_s(const pricer *p, const tn_node *node, double fan) {
     const tn_join *join = &node->join;
     const tn_node *build = node->children.items[1];
     double test_s = evaluate_s(p, join->conditions), emit_s = width_of(p, node) * p->costs->copy_s;
-    if (hashed_keys(join) == 0)
+    if (tn_join_count_hashed_keys(join) == 0)
         return rows_per_worker(p, build) * (p->costs->pair_s + test_s) + fan * emit_s;
     return p->costs->probe_s + join_lookup_s(p, node, 0, MIN(fan, 1)) + fan * (test_s + emit_s);
 }
@@ -131,7 +117,7 @@ static double step_row_s(const pricer *p, const tn_node *node, double fan) {
     if (node->kind == TN_NODE_REPEAT)
         return seconds + (double)node->repeat.sets.n * p->costs->expression_s;
     for (size_t i = 0; node->kind == TN_NODE_PROJECT && i < node->project.columns.n; i++)
-        seconds += evaluate_s(p, (tn_expr_list){&node->project.columns.items[i].expr, .n = 1});
+        seconds += evaluate_s(p, TN_EXPRS(node->project.columns.items[i].expr));
     return seconds;
 }
 

@@ -149,3 +149,10 @@ tn_aggregate_states tn_aggregate_state_types(const tn_aggregate_call *call) {
         return (tn_aggregate_states){{call->type, TN_TYPE(BIGINT)}, 2};
     return (tn_aggregate_states){{call->type}, 1};
 }
+
+bool tn_aggregate_call_equal(const tn_aggregate_call *a, const tn_aggregate_call *b) {
+    bool same = a->function == b->function && a->distinct == b->distinct && a->args.n == b->args.n;
+    for (size_t i = 0; same && i < a->args.n; i++)
+        same = tn_expr_equal(a->args.items[i], b->args.items[i]);
+    return same;
+}

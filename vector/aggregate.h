@@ -35,6 +35,8 @@ typedef struct {
     tn_type type;
 } tn_aggregate_call;
 
+bool tn_aggregate_call_equal(const tn_aggregate_call *a, const tn_aggregate_call *b);
+
 bool tn_aggregate_find(const char *name, tn_aggregate_function *function);
 const char *tn_aggregate_name(tn_aggregate_function function);
 bool tn_aggregate_needs_window(tn_aggregate_function function);

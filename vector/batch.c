@@ -3,7 +3,7 @@
 tn_vector tn_vector_new(tn_arena *arena, tn_type type, size_t n_rows) {
     return (tn_vector){
         .type = type,
-        .data = tn_arena_alloc(arena, n_rows, tn_storage_bytes(tn_type_storage(type))),
+        .data = tn_arena_alloc(arena, n_rows, tn_type_bytes(type)),
         .nulls = TN_NEW_ARRAY(arena, uint8_t, n_rows),
     };
 }
@@ -73,7 +73,7 @@ static inline void gather_width(char *to, const char *from, const tn_row *rows, 
 
 tn_vector tn_vector_gather(const tn_vector *source, const tn_row *rows, size_t n_rows,
                            const tn_vector *space) {
-    switch (tn_storage_bytes(tn_type_storage(source->type))) {
+    switch (tn_type_bytes(source->type)) {
     case 1:
         gather_width(space->data, source->data, rows, n_rows, 1);
         break;

@@ -148,8 +148,8 @@ void tn_expr_add_conjuncts(tn_arena *arena, const tn_expr *expr, tn_expr_list *c
 }
 
 void tn_expr_add_slots(tn_arena *arena, const tn_expr *expr, tn_slot_list *slots) {
-    if (expr->kind == TN_EXPR_COLUMN && tn_slot_find(*slots, expr->slot) < 0)
-        TN_PUSH(arena, slots, expr->slot);
+    if (expr->kind == TN_EXPR_COLUMN)
+        tn_slots_add(arena, slots, expr->slot);
     for (size_t i = 0; i < expr->args.n; i++)
         tn_expr_add_slots(arena, expr->args.items[i], slots);
 }
@@ -160,4 +160,52 @@ ptrdiff_t tn_slot_find(tn_slot_list slots, tn_slot slot) {
             return (ptrdiff_t)i;
     }
     return -1;
+}
+
+bool tn_slots_contain(tn_slot_list slots, tn_slot slot) {
+    return tn_slot_find(slots, slot) >= 0;
+}
+
+void tn_slots_add(tn_arena *arena, tn_slot_list *slots, tn_slot slot) {
+    if (!tn_slots_contain(*slots, slot))
+        TN_PUSH(arena, slots, slot);
+}
+
+bool tn_expr_reads_only(const tn_expr *expr, tn_slot_list slots) {
+    if (expr->kind == TN_EXPR_COLUMN)
+        return tn_slots_contain(slots, expr->slot);
+    for (size_t i = 0; i < expr->args.n; i++) {
+        if (!tn_expr_reads_only(expr->args.items[i], slots))
+            return false;
+    }
+    return true;
+}
+
+bool tn_expr_reads_any(const tn_expr *expr, tn_slot_list slots) {
+    if (expr->kind == TN_EXPR_COLUMN)
+        return tn_slots_contain(slots, expr->slot);
+    for (size_t i = 0; i < expr->args.n; i++) {
+        if (tn_expr_reads_any(expr->args.items[i], slots))
+            return true;
+    }
+    return false;
+}
+
+tn_comparison tn_comparison_mirror(tn_comparison comparison) {
+    switch (comparison) {
+    case TN_COMPARE_LT:
+        return TN_COMPARE_GT;
+    case TN_COMPARE_LE:
+        return TN_COMPARE_GE;
+    case TN_COMPARE_GT:
+        return TN_COMPARE_LT;
+    case TN_COMPARE_GE:
+        return TN_COMPARE_LE;
+    default:
+        return comparison;
+    }
+}
+
+bool tn_expr_is_not_null_test(const tn_expr *expr) {
+    return expr->kind == TN_EXPR_NOT && expr->args.items[0]->kind == TN_EXPR_IS_NULL;
 }

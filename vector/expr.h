@@ -8,8 +8,24 @@
 typedef uint32_t tn_slot;
 typedef TN_LIST(tn_slot) tn_slot_list;
 
+/* The slot's position in the list, or -1. */
+ptrdiff_t tn_slot_find(tn_slot_list slots, tn_slot slot);
+bool tn_slots_contain(tn_slot_list slots, tn_slot slot);
+/* Appends the slot if the list lacks it. */
+void tn_slots_add(tn_arena *arena, tn_slot_list *slots, tn_slot slot);
+
 typedef struct tn_expr tn_expr;
 typedef TN_LIST(const tn_expr *) tn_expr_list;
+
+/* A list written in place, which lasts until the end of the enclosing block. */
+#define TN_EXPRS(...)                                                                              \
+    ((tn_expr_list){.items = (const tn_expr *[]){__VA_ARGS__},                                     \
+                    .n = sizeof((const tn_expr *[]){__VA_ARGS__}) / sizeof(const tn_expr *)})
+/* The same in the arena. Each expression is evaluated once. */
+#define TN_EXPR_LIST(arena, ...)                                                                   \
+    ((tn_expr_list){.items = tn_arena_copy(arena, (const tn_expr *[]){__VA_ARGS__},                \
+                                           sizeof((const tn_expr *[]){__VA_ARGS__})),              \
+                    .n = sizeof((const tn_expr *[]){__VA_ARGS__}) / sizeof(const tn_expr *)})
 
 /* One overload of a scalar function or operator: see vector/function.h. */
 typedef struct tn_function tn_function;
@@ -37,6 +53,9 @@ typedef enum {
     TN_COMPARE_GE,
     TN_COMPARE_NOT_DISTINCT, /* <=>, under which NULL equals NULL */
 } tn_comparison;
+
+/* The comparison that holds with the operands exchanged. */
+tn_comparison tn_comparison_mirror(tn_comparison comparison);
 
 /* Where a conjunct came from. Only estimators look, as an implied one changes no result. */
 typedef enum {
@@ -97,8 +116,11 @@ void tn_expr_add_conjuncts(tn_arena *arena, const tn_expr *expr, tn_expr_list *c
 /* Appends the slots that the expression reads and the list lacks. */
 void tn_expr_add_slots(tn_arena *arena, const tn_expr *expr, tn_slot_list *slots);
 
-/* The slot's position in the list, or -1. */
-ptrdiff_t tn_slot_find(tn_slot_list slots, tn_slot slot);
+/* True of a constant too. */
+bool tn_expr_reads_only(const tn_expr *expr, tn_slot_list slots);
+bool tn_expr_reads_any(const tn_expr *expr, tn_slot_list slots);
+/* Whether it is IS NOT NULL. */
+bool tn_expr_is_not_null_test(const tn_expr *expr);
 
 typedef struct {
     void (*append_name)(const void *context, tn_slot slot, GString *out);

@@ -6,10 +6,6 @@ static bool is_constant(const tn_expr *expr) {
     return expr->kind == TN_EXPR_CONSTANT;
 }
 
-static bool is_dated(tn_type type) {
-    return type.kind == TN_TYPE_DATE || type.kind == TN_TYPE_TIMESTAMP;
-}
-
 bool tn_expr_is_text_literal(const tn_expr *expr) {
     return is_constant(expr) && expr->type.kind == TN_TYPE_STRING;
 }
@@ -97,10 +93,10 @@ bool tn_expr_unify(tn_arena *arena, tn_expr_list exprs, const char *what, GError
 static bool read_dates(tn_arena *arena, tn_expr_list operands, GError **error) {
     tn_type dated = TN_TYPE(NULL);
     for (size_t i = 0; i < operands.n; i++) {
-        if (is_dated(operands.items[i]->type))
+        if (tn_type_is_dated(operands.items[i]->type))
             tn_type_common(dated, operands.items[i]->type, &dated);
     }
-    for (size_t i = 0; is_dated(dated) && i < operands.n; i++) {
+    for (size_t i = 0; tn_type_is_dated(dated) && i < operands.n; i++) {
         const tn_expr *operand = operands.items[i];
         if (operand->type.kind != TN_TYPE_STRING && !tn_type_is_integer(operand->type))
             continue;

@@ -2,11 +2,6 @@
 #pragma once
 #include "vector/expr.h"
 
-/* A list that lasts until the end of the enclosing block. */
-#define TN_EXPRS(...)                                                                              \
-    ((tn_expr_list){.items = (const tn_expr *[]){__VA_ARGS__},                                     \
-                    .n = sizeof((const tn_expr *[]){__VA_ARGS__}) / sizeof(const tn_expr *)})
-
 /* The shape with a copy of these arguments, unchecked. */
 const tn_expr *tn_expr_node(tn_arena *arena, tn_expr shape, const tn_expr *const *args,
                             size_t n_args);

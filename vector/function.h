@@ -67,3 +67,8 @@ size_t tn_function_number(const tn_function *function);
 
 /* The type of a call, if the arguments are such as binding leaves. */
 bool tn_function_result(const tn_function *function, tn_expr_list args, tn_type *type);
+
+/* The `variant` of the entry that is being run. */
+static inline int64_t tn_call_variant(const tn_call *call) {
+    return call->expr->function->variant;
+}

@@ -42,6 +42,10 @@ size_t tn_storage_bytes(tn_storage storage) {
     return bytes[storage];
 }
 
+size_t tn_type_bytes(tn_type type) {
+    return tn_storage_bytes(tn_type_storage(type));
+}
+
 tn_type tn_type_decimal(unsigned precision, unsigned scale) {
     g_assert(precision >= 1 && precision <= TN_DECIMAL_MAX_DIGITS && scale <= precision);
     return (tn_type){TN_TYPE_DECIMAL, (uint8_t)precision, (uint8_t)scale};
@@ -54,6 +58,19 @@ bool tn_type_equal(tn_type a, tn_type b) {
 
 bool tn_type_is_integer(tn_type type) {
     return type.kind >= TN_TYPE_TINYINT && type.kind <= TN_TYPE_BIGINT;
+}
+
+bool tn_type_is_exact(tn_type type) {
+    return tn_type_is_integer(type) || type.kind == TN_TYPE_DECIMAL;
+}
+
+bool tn_type_is_dated(tn_type type) {
+    return type.kind == TN_TYPE_DATE || type.kind == TN_TYPE_TIMESTAMP;
+}
+
+bool tn_type_suits_bitmap(tn_type type) {
+    tn_storage storage = tn_type_storage(type);
+    return storage == TN_STORAGE_I32 || storage == TN_STORAGE_I64;
 }
 
 bool tn_type_is_number(tn_type type) {

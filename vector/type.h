@@ -45,11 +45,19 @@ typedef enum {
 
 tn_storage tn_type_storage(tn_type type);
 size_t tn_storage_bytes(tn_storage storage);
+/* Of one value in a vector. */
+size_t tn_type_bytes(tn_type type);
 
 tn_type tn_type_decimal(unsigned precision, unsigned scale);
 bool tn_type_equal(tn_type a, tn_type b);
 bool tn_type_is_integer(tn_type type);
 bool tn_type_is_number(tn_type type);
+/* An integer or a decimal. */
+bool tn_type_is_exact(tn_type type);
+/* A date or a timestamp. */
+bool tn_type_is_dated(tn_type type);
+/* Stored as an integer of 32 or 64 bits, so that a value can index a bitmap or an array. */
+bool tn_type_suits_bitmap(tn_type type);
 
 /* The type that both convert to implicitly, as for a comparison, CASE or UNION. */
 bool tn_type_common(tn_type a, tn_type b, tn_type *common);

@@ -79,7 +79,7 @@ static bool find_true_rows(evaluator *all, const open_query *open, GError **erro
     return true;
 }
 
-/* The sub-plans of one block, in the order of tn_input_sets_sort. */
+/* The sub-plans of one block, in the order of tn_input_sets_compare. */
 typedef struct {
     const tn_subplan *items;
     size_t n;

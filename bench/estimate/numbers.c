@@ -37,10 +37,6 @@ static void add_entry(tn_numbers *numbers, const char *key, entry added) {
         last->next = copy;
 }
 
-static int compare_texts(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static void read_json_subplan(tn_numbers *numbers, tn_json_reader *in, const cJSON *json,
                               const char *query) {
     const char *key = numbers->source.are_true_counts && cJSON_HasObjectItem(json, "true_rows")
@@ -54,7 +50,7 @@ static void read_json_subplan(tn_numbers *numbers, tn_json_reader *in, const cJS
     cJSON_ArrayForEach (name, names) {
         g_ptr_array_add(aliases, (char *)tn_json_text(in, name, NULL, ""));
     }
-    g_ptr_array_sort(aliases, compare_texts);
+    g_ptr_array_sort(aliases, tn_compare_texts);
     g_ptr_array_add(aliases, NULL);
     g_autofree char *joined = g_strjoinv(" ", (char **)aliases->pdata);
     entry added = {tn_json_number(in, json, key, 0, DBL_MAX, NAN),
@@ -221,7 +217,7 @@ static bool is_for(const entry *candidate, const char *query, const tn_join_bloc
 static bool is_reused(tn_numbers *numbers, entry *found, const tn_join_block *block,
                       tn_input_set set) {
     if (!numbers->is_by_aliases || found->block >= 0 ||
-        tn_join_block_scans(block, set, true).n > tn_input_set_size(set))
+        tn_join_block_scans(block, set, true).n > tn_bitset_size(set))
         return false;
     const char *sql = key_by_sql(block, set);
     if (!found->answer)

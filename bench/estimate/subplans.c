@@ -15,13 +15,8 @@ typedef struct {
     GHashTable *inputs; /* the nodes that some block has as an input */
 } lister;
 
-static int compare_texts(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static void sort_names(tn_name_list names) {
-    if (names.n > 1)
-        qsort(names.items, names.n, sizeof(const char *), compare_texts);
+    TN_SORT(names, tn_compare_texts);
 }
 
 static const char *kind_name(const tn_node *node) {
@@ -33,9 +28,8 @@ static const char *kind_name(const tn_node *node) {
 static void add_subplan(lister *list, tn_join_block *block, tn_input_set set, bool is_in_block) {
     tn_arena *arena = list->arena;
     tn_subplan subplan = {
-        .kind = tn_input_set_size(set) > 1
-                    ? "join"
-                    : kind_name(block->inputs.items[tn_input_set_first(set)]),
+        .kind =
+            tn_bitset_size(set) > 1 ? "join" : kind_name(block->inputs.items[tn_bitset_first(set)]),
         .block = is_in_block ? (int64_t)block->index : -1,
         .set = set,
         .sql = tn_arena_strdup(arena, tn_join_block_sql(block, set)),
@@ -44,8 +38,8 @@ static void add_subplan(lister *list, tn_join_block *block, tn_input_set set, bo
         .true_rows = NAN,
     };
     for (tn_input_set rest = set; rest; rest &= rest - 1) {
-        const char *alias = block->aliases[tn_input_set_first(rest)];
-        const tn_node *scan = tn_join_block_scan(block, tn_input_set_first(rest));
+        const char *alias = block->aliases[tn_bitset_first(rest)];
+        const tn_node *scan = tn_join_block_scan(block, tn_bitset_first(rest));
         TN_PUSH(arena, &subplan.aliases, tn_arena_strdup(arena, alias));
         subplan.is_plain &= scan && (!scan->scan.alias || strcmp(scan->scan.alias, alias) == 0);
     }
@@ -62,10 +56,10 @@ static void add_subplan(lister *list, tn_join_block *block, tn_input_set set, bo
 static tn_input_set grow_set(const tn_join_block *block, tn_random *random) {
     tn_input_set set = 0, choices = tn_join_block_all(block), reachable = 0;
     for (size_t n = 2 + tn_random_below(random, block->inputs.n - 1); n > 0 && choices; n--) {
-        for (uint64_t skip = tn_random_below(random, tn_input_set_size(choices)); skip > 0; skip--)
+        for (uint64_t skip = tn_random_below(random, tn_bitset_size(choices)); skip > 0; skip--)
             choices &= choices - 1;
         set |= choices & -choices;
-        reachable |= block->neighbours[tn_input_set_first(choices)];
+        reachable |= block->neighbours[tn_bitset_first(choices)];
         choices = reachable & ~set;
     }
     return set;
@@ -79,14 +73,14 @@ static tn_input_set_list sample_sets(const tn_join_block *block, uint64_t seed) 
     bool are_listed = tn_join_block_list_sets(block, MOST_LISTED_SETS, &all);
     g_autoptr(GHashTable) drawn = g_hash_table_new(g_int64_hash, g_int64_equal);
     for (size_t i = 0; sample.n < TN_MOST_SUBPLANS_A_BLOCK; i++) {
-        tn_input_set set = i < block->inputs.n    ? tn_input_set_of(i)
+        tn_input_set set = i < block->inputs.n    ? tn_bitset_of(i)
                            : i == block->inputs.n ? tn_join_block_all(block)
                            : are_listed           ? all.items[tn_random_below(&random, all.n)]
                                                   : grow_set(block, &random);
         if (g_hash_table_add(drawn, tn_arena_copy(arena, &set, sizeof set)))
             TN_PUSH(arena, &sample, set);
     }
-    tn_input_sets_sort(sample);
+    TN_SORT(sample, tn_input_sets_compare);
     return sample;
 }
 
@@ -136,8 +130,8 @@ static void add_operators(lister *list, tn_node *node) {
         add_operators(list, node->children.items[i]);
     if (!is_reported(list, node))
         return;
-    add_subplan(list, tn_join_block_around(list->estimation, node, node->estimate),
-                tn_input_set_of(0), false);
+    add_subplan(list, tn_join_block_around(list->estimation, node, node->estimate), tn_bitset_of(0),
+                false);
     if (node == list->result)
         list->query->result = list->query->subplans.n - 1;
 }

@@ -66,10 +66,6 @@ static void append(const tn_count_file *file, const char *key, double rows) {
     fclose(stream);
 }
 
-static int compare_texts(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static char *path_for(tn_table_list tables, GError **error) {
     g_autoptr(GPtrArray) states = g_ptr_array_new_with_free_func(g_free);
     for (size_t i = 0; i < tables.n; i++) {
@@ -79,7 +75,7 @@ static char *path_for(tn_table_list tables, GError **error) {
             return NULL;
         g_ptr_array_add(states, g_strconcat(identity, " ", table->name, NULL));
     }
-    g_ptr_array_sort(states, compare_texts);
+    g_ptr_array_sort(states, tn_compare_texts);
     g_ptr_array_add(states, NULL);
     g_autofree char *all = g_strjoinv("\n", (char **)states->pdata);
     g_autofree char *name = digest(all);

@@ -45,7 +45,7 @@ static tn_key_ids ids_for_class(const tn_plan *plan, const tn_block_class *class
 }
 
 static void use_key(tn_block_counter *counter, tn_input_set input, const tn_expr *value) {
-    size_t at = tn_input_set_first(input);
+    size_t at = tn_bitset_first(input);
     TN_PUSH(counter->arena, &counter->uses[at], (tn_key_use){counter->n_keys, value});
     counter->factors[at].keys |= UINT64_C(1) << counter->n_keys;
 }
@@ -137,7 +137,7 @@ static bool can_factorize(const tn_block_counter *counter, tn_input_set set) {
     }
     double keys = 0;
     for (tn_input_set rest = set | counter->loaded; rest; rest &= rest - 1) {
-        size_t input = tn_input_set_first(rest);
+        size_t input = tn_bitset_first(rest);
         const tn_node *scan = tn_join_block_scan(block, input);
         if (scan && scan->scan.table->statistics)
             keys += scan->scan.table->statistics->rows * (double)counter->uses[input].n;
@@ -148,8 +148,8 @@ static bool can_factorize(const tn_block_counter *counter, tn_input_set set) {
 }
 
 static const char *sql_to_run(const tn_block_counter *counter, tn_input_set set) {
-    return tn_input_set_size(set) == 1 ? tn_join_block_sql(counter->block, set)
-                                       : tn_join_block_grouped_sql(counter->block, set);
+    return tn_bitset_size(set) == 1 ? tn_join_block_sql(counter->block, set)
+                                    : tn_join_block_grouped_sql(counter->block, set);
 }
 
 static bool compute(tn_block_counter *counter, tn_input_set set, double *rows, GError **error) {
@@ -158,7 +158,7 @@ static bool compute(tn_block_counter *counter, tn_input_set set, double *rows, G
         return tn_block_counter_run(counter, sql_to_run(counter, set),
                                     (tn_batch_sink){accept_count, rows}, error);
     for (tn_input_set rest = set & ~counter->loaded; rest; rest &= rest - 1) {
-        if (!tn_block_counter_load(counter, tn_input_set_first(rest), error))
+        if (!tn_block_counter_load(counter, tn_bitset_first(rest), error))
             return false;
         counter->loaded |= rest & -rest;
     }

@@ -6,13 +6,13 @@
  * is acyclic exactly if such steps use it up (Graham; Yu and Ozsoyoglu). */
 static bool add_step(const tn_factor *factors, tn_input_set *set, tn_factorized_order *order) {
     for (tn_input_set ears = *set; ears; ears &= ears - 1) {
-        size_t ear = tn_input_set_first(ears);
-        tn_input_set others = *set & ~tn_input_set_of(ear);
+        size_t ear = tn_bitset_first(ears);
+        tn_input_set others = *set & ~tn_bitset_of(ear);
         uint64_t shared = 0;
         for (tn_input_set rest = others; rest; rest &= rest - 1)
-            shared |= factors[ear].keys & factors[tn_input_set_first(rest)].keys;
+            shared |= factors[ear].keys & factors[tn_bitset_first(rest)].keys;
         for (tn_input_set rest = others; rest; rest &= rest - 1) {
-            size_t to = tn_input_set_first(rest);
+            size_t to = tn_bitset_first(rest);
             if (shared & ~factors[to].keys)
                 continue;
             order->steps[order->n_steps].from = (uint8_t)ear;
@@ -27,11 +27,11 @@ static bool add_step(const tn_factor *factors, tn_input_set *set, tn_factorized_
 
 bool tn_factorized_plan(const tn_factor *factors, tn_input_set set, tn_factorized_order *order) {
     order->n_steps = 0;
-    while (tn_input_set_size(set) > 1) {
+    while (tn_bitset_size(set) > 1) {
         if (!add_step(factors, &set, order))
             return false;
     }
-    order->root = tn_input_set_first(set);
+    order->root = tn_bitset_first(set);
     return true;
 }
 
@@ -68,7 +68,7 @@ static void add_key(meeting *at, const tn_factor *const sides[2], size_t key) {
 static meeting meet(const tn_factor *const sides[2], const tn_key_ids *keys, uint64_t shared) {
     meeting at = {.n_ids = 2};
     if (shared) {
-        size_t key = tn_input_set_first(shared);
+        size_t key = tn_bitset_first(shared);
         at = (meeting){{sides[0]->ids[key], sides[1]->ids[key]}, .n_ids = keys[key].n_ids};
     }
     for (size_t side = 0; !shared && side < 2; side++) {
@@ -77,7 +77,7 @@ static meeting meet(const tn_factor *const sides[2], const tn_key_ids *keys, uin
             at.owned[side][i] = 1;
     }
     for (uint64_t rest = shared & (shared - 1); rest; rest &= rest - 1)
-        add_key(&at, sides, tn_input_set_first(rest));
+        add_key(&at, sides, tn_bitset_first(rest));
     return at;
 }
 

@@ -21,7 +21,7 @@ static void reserve(loader *load, size_t n_rows) {
         return;
     load->capacity = MAX(2 * load->capacity, load->factor->n_rows + n_rows);
     for (uint64_t rest = load->factor->keys; rest; rest &= rest - 1) {
-        uint32_t **ids = &load->factor->ids[tn_input_set_first(rest)];
+        uint32_t **ids = &load->factor->ids[tn_bitset_first(rest)];
         *ids = g_renew(uint32_t, *ids, load->capacity);
     }
 }

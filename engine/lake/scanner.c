@@ -54,7 +54,7 @@ tn_scanner *tn_scanner_new(tn_lake_io *io, const tn_scan_setup *setup) {
         tn_type type = request->table->columns.items[request->columns.items[column]].type;
         scanner->outputs[i] =
             (output_column){(size_t)column, tn_vector_new(scanner->arena, type, TN_BATCH_ROWS),
-                            tn_storage_bytes(tn_type_storage(type))};
+                            tn_type_bytes(type)};
     }
     return scanner;
 }
@@ -299,8 +299,7 @@ bool tn_scan_split_range(tn_lake_io *io, const tn_data_file *file, tn_byte_range
     if (!tn_scanner_open(scanner, file, range, error))
         return false;
     tn_row_group_list groups = scanner->groups;
-    if (groups.n > 1)
-        qsort(groups.items, groups.n, sizeof(tn_row_group), compare_midpoints);
+    TN_SORT(groups, compare_midpoints);
     *pieces = (tn_byte_range_list){0};
     int64_t start = range.offset, end = range.offset + range.bytes;
     for (size_t i = 0; i < groups.n; i++) {

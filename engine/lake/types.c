@@ -2,20 +2,12 @@
 
 #include "vector/decimal.h"
 
-static bool is_exact(tn_type type) {
-    return tn_type_is_integer(type) || type.kind == TN_TYPE_DECIMAL;
-}
-
-static bool is_day_or_instant(tn_type type) {
-    return type.kind == TN_TYPE_DATE || type.kind == TN_TYPE_TIMESTAMP;
-}
-
 tn_type tn_lake_merge_types(tn_type a, tn_type b) {
     if (tn_type_equal(a, b) || b.kind == TN_TYPE_NULL || a.kind == TN_TYPE_UNREADABLE)
         return a;
     if (a.kind == TN_TYPE_NULL || b.kind == TN_TYPE_UNREADABLE)
         return b;
-    if (is_day_or_instant(a) && is_day_or_instant(b))
+    if (tn_type_is_dated(a) && tn_type_is_dated(b))
         return TN_TYPE(TIMESTAMP);
     tn_type common;
     if (tn_type_is_number(a) && tn_type_is_number(b) && tn_type_common(a, b, &common))
@@ -24,7 +16,7 @@ tn_type tn_lake_merge_types(tn_type a, tn_type b) {
 }
 
 bool tn_lake_can_read_as(tn_type stored, tn_type wanted) {
-    if (is_exact(stored) && is_exact(wanted))
+    if (tn_type_is_exact(stored) && tn_type_is_exact(wanted))
         return tn_decimal_type_of(stored).scale <= tn_decimal_type_of(wanted).scale;
     if (stored.kind == TN_TYPE_STRING && wanted.kind == TN_TYPE_BINARY)
         return true;

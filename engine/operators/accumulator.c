@@ -32,7 +32,7 @@ tn_accumulator tn_accumulator_for(const tn_aggregate_call *call, size_t offset) 
 }
 
 size_t tn_accumulator_bytes(const tn_accumulator *accumulator) {
-    size_t width = tn_storage_bytes(tn_type_storage(accumulator->type));
+    size_t width = tn_type_bytes(accumulator->type);
     switch (accumulator->kind) {
     case TN_STATE_COUNT:
         return sizeof(int64_t);

@@ -64,7 +64,7 @@ static void write_spreads(size_t offset, tn_aggregate_function function, tn_grou
 }
 
 static void write_choices(size_t offset, tn_groups groups, tn_vector *result) {
-    size_t width = tn_storage_bytes(tn_type_storage(result->type));
+    size_t width = tn_type_bytes(result->type);
     for (size_t i = 0; i < groups.n; i++) {
         const tn_choice *state = TN_STATE(tn_choice, groups.rows[i], offset);
         result->nulls[i] = !state->has_value;

@@ -81,20 +81,14 @@ static void free_join(tn_operator *self) {
     }
 }
 
-static bool reads_only(tn_arena *arena, const tn_expr *expr, const tn_node *side) {
-    tn_slot_list slots = side->outputs;
-    tn_expr_add_slots(arena, expr, &slots);
-    return slots.n == side->outputs.n;
-}
-
 static bool test_as_key(const tn_operator_context *context, tn_join_key *key) {
     const tn_expr *test = context->node->join.test;
     if (!test || test->kind != TN_EXPR_COMPARE || test->comparison != TN_COMPARE_EQ)
         return false;
     for (size_t left = 0; left < 2; left++) {
         *key = (tn_join_key){.left = test->args.items[left], .right = test->args.items[1 - left]};
-        if (reads_only(context->arena, key->left, context->node->children.items[0]) &&
-            reads_only(context->arena, key->right, context->node->children.items[1]))
+        if (tn_expr_reads_only(key->left, context->node->children.items[0]->outputs) &&
+            tn_expr_reads_only(key->right, context->node->children.items[1]->outputs))
             return true;
     }
     return false;
@@ -116,8 +110,7 @@ static tn_join_view view_of(const tn_operator_context *context, tn_slot_list slo
             source->from = TN_FROM_PROBE;
             source->column = (size_t)probe_column;
         } else {
-            if (tn_slot_find(*stored, slot) < 0)
-                TN_PUSH(context->arena, stored, slot);
+            tn_slots_add(context->arena, stored, slot);
             source->from = TN_FROM_BUILD;
             source->column = (size_t)tn_slot_find(*stored, slot);
         }

@@ -42,8 +42,7 @@ static tn_join_prober *prober_for(tn_join_operator *op, size_t thread) {
     p->arena = arena;
     p->keys = tn_evaluator_new(op->probe_keys, op->context->node->children.items[0]->outputs);
     if (op->test)
-        p->test =
-            tn_evaluator_new((tn_expr_list){.items = &op->test, .n = 1}, op->test_inputs.slots);
+        p->test = tn_evaluator_new(TN_EXPRS(op->test), op->test_inputs.slots);
     if (op->conditions.n > 0)
         p->conditions = tn_filter_new(op->conditions, op->condition_inputs.slots);
     p->output = buffer_for(arena, &op->output);

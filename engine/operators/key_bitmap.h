@@ -1,6 +1,7 @@
 /* engine/operators/key_bitmap.h: a set of integers that lie close together, as one bit for each. */
 #pragma once
 #include "engine/operators/memory.h"
+#include "model/plan/runtime_filter.h"
 #include "vector/simd.h"
 
 typedef struct {
@@ -9,16 +10,8 @@ typedef struct {
     uint64_t *words; /* with a spare bit at `span`, which is never set */
 } tn_key_bitmap;
 
-static inline bool tn_type_suits_bitmap(tn_type type) {
-    tn_storage storage = tn_type_storage(type);
-    return storage == TN_STORAGE_I32 || storage == TN_STORAGE_I64;
-}
-
-/* Whether a bitmap either fits the CPU's cache or takes little more room than a hash table. */
 static inline bool tn_key_bitmap_is_compact(int64_t min, int64_t max, size_t n_keys) {
-    const uint64_t cached_bits = 1 << 23, bits_per_key = 128;
-    uint64_t distance = (uint64_t)max - (uint64_t)min;
-    return distance < MAX(cached_bits, bits_per_key * n_keys) && distance < UINT32_MAX;
+    return tn_keys_are_dense((uint64_t)max - (uint64_t)min, n_keys);
 }
 
 static inline size_t tn_key_bitmap_words(const tn_key_bitmap *bitmap) {

@@ -29,15 +29,6 @@ tn_vector tn_null_vector(tn_arena *arena, tn_type type) {
     return vector;
 }
 
-const tn_node *tn_cte_definition(const tn_plan *plan, const tn_node *cte_scan) {
-    for (size_t i = 0; i < plan->nodes.n; i++) {
-        const tn_node *node = plan->nodes.items[i];
-        if (node->kind == TN_NODE_WITH && node->with.id == cte_scan->cte_scan.id)
-            return node;
-    }
-    g_assert_not_reached();
-}
-
 static const struct {
     const char *name;
     tn_operator *(*make)(const tn_operator_context *context);
@@ -61,7 +52,7 @@ static const struct {
 };
 
 const char *tn_operator_name(const tn_node *node) {
-    bool is_nested_loop = node->kind == TN_NODE_JOIN && node->join.keys.n == 0 && !node->join.test;
+    bool is_nested_loop = node->kind == TN_NODE_JOIN && tn_join_count_hashed_keys(&node->join) == 0;
     return is_nested_loop ? "nested-loop join" : kinds[node->kind].name;
 }
 

@@ -73,8 +73,6 @@ tn_slot_list tn_operator_needed_slots(const tn_operator_context *context);
 size_t *tn_slot_positions(tn_arena *arena, tn_slot_list slots, tn_slot_list columns);
 /* TN_BATCH_ROWS NULLs. */
 tn_vector tn_null_vector(tn_arena *arena, tn_type type);
-/* The WITH node whose store a CTE scan reads. */
-const tn_node *tn_cte_definition(const tn_plan *plan, const tn_node *cte_scan);
 
 /* Such as "hash join". */
 const char *tn_operator_name(const tn_node *node);

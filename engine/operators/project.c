@@ -125,7 +125,7 @@ tn_operator *tn_rename_new(const tn_operator_context *context) {
     op->base = (tn_operator){.methods = &methods, .yields = tn_node_yielded_slots(arena, node)};
     op->columns = TN_NEW_ARRAY(arena, tn_vector, context->n_threads * op->base.yields.n);
     if (node->kind == TN_NODE_CTE_SCAN) {
-        const tn_node *definition = tn_cte_definition(context->plan, node)->children.items[0];
+        const tn_node *definition = tn_plan_cte_definition(context->plan, node)->children.items[0];
         TN_PUSH(arena, &op->positions,
                 tn_slot_positions(arena, node->cte_scan.sources, definition->outputs));
     }
@@ -153,7 +153,7 @@ static bool skip_rows(tn_operator *self, size_t thread, G_GNUC_UNUSED size_t chi
     tn_vector *columns = op->columns + thread * batch->n_columns;
     for (size_t i = 0; i < batch->n_columns; i++) {
         columns[i] = batch->columns[i];
-        columns[i].u8 += n_skipped * tn_storage_bytes(tn_type_storage(columns[i].type));
+        columns[i].u8 += n_skipped * tn_type_bytes(columns[i].type);
         if (columns[i].nulls)
             columns[i].nulls += n_skipped;
     }

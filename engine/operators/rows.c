@@ -13,7 +13,7 @@ static bool is_string(const tn_field *field) {
 }
 
 static size_t width_of(const tn_field *field) {
-    return tn_storage_bytes(tn_type_storage(field->type));
+    return tn_type_bytes(field->type);
 }
 
 size_t tn_fields_place(tn_field *fields, size_t n_fields, size_t offset, size_t *strings_offset) {

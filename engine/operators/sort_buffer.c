@@ -1,7 +1,7 @@
 #include "engine/operators/sort_buffer.h"
 
 static size_t width_of(const tn_vector *column) {
-    return tn_storage_bytes(tn_type_storage(column->type));
+    return tn_type_bytes(column->type);
 }
 
 tn_vector tn_sort_buffer_slice(tn_vector vector, size_t first_row) {

@@ -12,8 +12,7 @@ static bool evaluate(tn_arena *arena, const tn_expr *expr, tn_value *value, GErr
         *value = expr->value;
         return true;
     }
-    g_autoptr(tn_evaluator) evaluator =
-        tn_evaluator_new((tn_expr_list){.items = &expr, .n = 1}, (tn_slot_list){0});
+    g_autoptr(tn_evaluator) evaluator = tn_evaluator_new(TN_EXPRS(expr), (tn_slot_list){0});
     tn_batch result;
     if (!tn_evaluator_run(evaluator, &(tn_batch){.n_rows = 1}, &result, error))
         return false;

@@ -57,7 +57,7 @@ static size_t next_partition(const window *self, size_t position) {
 }
 
 static bool allocate_column(morsel *work, tn_type type, tn_vector *column, GError **error) {
-    const size_t value_bytes = work->n_rows * tn_storage_bytes(tn_type_storage(type));
+    const size_t value_bytes = work->n_rows * tn_type_bytes(type);
     uint8_t *space = tn_pool_alloc(&work->pool, value_bytes + work->n_rows, error);
     *column = (tn_vector){type, .data = space, space ? space + value_bytes : NULL};
     return space != NULL;

@@ -176,11 +176,10 @@ tn_batch_sink tn_chain_input(tn_chain *chain) {
  * that, so runs that the simulator must predict go without. */
 static bool may_use_threshold(const tn_execution *execution, const tn_pipeline *pipeline) {
     const tn_worker_setup *setup = &execution->worker->setup;
-    bool may =
-        execution->settings.uses_runtime_filters && !execution->settings.collects_profile &&
-        !setup->pacing && !setup->lodging && pipeline->sink &&
-        tn_sort_has_threshold(pipeline->sink) && pipeline->source->limit == TN_NO_LIMIT &&
-        tn_slot_find(pipeline->source->outputs, pipeline->sink->sort.keys.items[0].slot) >= 0;
+    bool may = execution->settings.uses_runtime_filters && !execution->settings.collects_profile &&
+               !setup->pacing && !setup->lodging && pipeline->sink &&
+               tn_sort_has_threshold(pipeline->sink) && pipeline->source->limit == TN_NO_LIMIT &&
+               tn_slots_contain(pipeline->source->outputs, pipeline->sink->sort.keys.items[0].slot);
     for (size_t i = 0; may && i < pipeline->steps.n; i++) {
         const tn_node *step = pipeline->steps.items[i].node;
         may = step->limit == TN_NO_LIMIT &&

@@ -36,7 +36,7 @@ static void open_node(tn_execution *execution, const tn_node *node) {
 tn_live_node *tn_execution_producer(tn_execution *execution, const tn_pipeline *pipeline) {
     const tn_node *node = pipeline->source;
     if (pipeline->source_kind == TN_SOURCE_CTE)
-        node = tn_cte_definition(execution->plan, node);
+        node = tn_plan_cte_definition(execution->plan, node);
     return &execution->nodes[node->id];
 }
 

@@ -1,12 +1,6 @@
 #include "engine/runtime/key_filter.h"
 
 #include "engine/operators/join.h"
-#include "engine/operators/rows.h"
-
-enum {
-    MOST_KEYS = 4 << 20, /* past this a filter costs more than it saves, and keeps only bounds */
-    BLOOM_KEYS_PER_WORD = 6,
-};
 
 typedef enum { TEST_NONE, TEST_BITMAP, TEST_BLOOM } test_kind;
 
@@ -42,16 +36,8 @@ void tn_key_filter_free(tn_key_filter *filter) {
     tn_arena_free(filter->arena);
 }
 
-bool tn_key_filter_is_local(const tn_plan *plan, const tn_runtime_filter *filter,
-                            uint32_t n_workers) {
-    const tn_node *build = filter->join->children.items[1];
-    return n_workers == 1 ||
-           (build->kind == TN_NODE_EXCHANGE && build->exchange.kind == TN_EXCHANGE_BROADCAST &&
-            build->limit == TN_NO_LIMIT && !plan->fragments.items[build->fragment].is_single);
-}
-
 static size_t count_codes(const summary *keys) {
-    return keys->n_keys <= MOST_KEYS ? keys->n_keys : 0;
+    return keys->n_keys <= TN_RUNTIME_FILTER_MAX_KEYS ? keys->n_keys : 0;
 }
 
 static bool add(tn_key_filter *filter, const summary *more, const void *codes, GError **error) {
@@ -65,10 +51,10 @@ static bool add(tn_key_filter *filter, const summary *more, const void *codes, G
     if (n_before == 0 || tn_value_compare(&more->max, &keys->max) > 0)
         keys->max = tn_value_copy(filter->arena, more->max);
     keys->n_keys += more->n_keys;
-    if (keys->n_keys > MOST_KEYS)
+    if (keys->n_keys > TN_RUNTIME_FILTER_MAX_KEYS)
         return true;
     if (keys->n_keys > filter->capacity) {
-        filter->capacity = MIN(4 * keys->n_keys, MOST_KEYS);
+        filter->capacity = MIN(4 * keys->n_keys, TN_RUNTIME_FILTER_MAX_KEYS);
         uint64_t *grown = tn_account_alloc(filter->account, filter->capacity, sizeof *grown, error);
         if (!grown)
             return false;
@@ -159,7 +145,7 @@ static bool seal_bitmap(tn_key_filter *filter, int64_t min, int64_t max, GError 
 
 static bool seal_bloom(tn_key_filter *filter, GError **error) {
     filter->test = TEST_BLOOM;
-    size_t n_words = tn_power_of_two_above(filter->keys.n_keys / BLOOM_KEYS_PER_WORD);
+    size_t n_words = tn_runtime_filter_bloom_words(filter->keys.n_keys);
     if (!tn_key_bitmap_open(&filter->bits, 1, (int64_t)(64 * n_words - 1), filter->account, error))
         return false;
     for (size_t i = 0, n = filter->keys.n_keys; i < n; i++) {

@@ -13,10 +13,6 @@ tn_key_filter *tn_key_filter_new(tn_type type, tn_account *account);
 void tn_key_filter_free(tn_key_filter *filter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tn_key_filter, tn_key_filter_free)
 
-/* Whether every worker's build holds all of the join's keys, so that none need be sent. */
-bool tn_key_filter_is_local(const tn_plan *plan, const tn_runtime_filter *filter,
-                            uint32_t n_workers);
-
 /* A local filter, sealed. */
 bool tn_key_filter_fill(tn_key_filter *filter, const tn_operator *join, size_t key, GError **error);
 

@@ -1,5 +1,6 @@
 /* The pieces of work that a worker's threads do for a SQL query. */
 #include "engine/runtime/execution.h"
+#include "model/plan/runtime_filter.h"
 
 bool tn_lane_rest(tn_lane *lane, bool is_last, GError **error) {
     if (!lane->pace->pacing)
@@ -137,7 +138,7 @@ static bool make_filter(tn_execution *execution, const tn_runtime_filter *plan, 
     const tn_operator *join = execution->nodes[plan->join->id].op;
     g_autoptr(tn_key_filter) filter =
         tn_key_filter_new(tn_runtime_filter_type(plan), &execution->filter_account);
-    if (tn_key_filter_is_local(execution->plan, plan, (uint32_t)execution->shape.workers.n)) {
+    if (tn_runtime_filter_is_local(execution->plan, plan, (uint32_t)execution->shape.workers.n)) {
         execution->filters[plan->id] = g_steal_pointer(&filter);
         return tn_key_filter_fill(execution->filters[plan->id], join, plan->key, error);
     }

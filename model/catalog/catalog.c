@@ -137,18 +137,13 @@ tn_table *tn_catalog_table(tn_catalog *catalog, const char *name, tn_snapshot_ch
     return table;
 }
 
-static int compare_names(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 tn_name_list tn_catalog_table_names(const tn_catalog *catalog, tn_arena *arena) {
     tn_name_list names = {0};
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, catalog->tables);
     for (void *entry; g_hash_table_iter_next(&iterator, NULL, &entry);)
         TN_PUSH(arena, &names, ((const table_entry *)entry)->name);
-    if (names.n > 1)
-        qsort(names.items, names.n, sizeof(const char *), compare_names);
+    TN_SORT(names, tn_compare_texts);
     return names;
 }
 
@@ -167,8 +162,7 @@ tn_name_list tn_catalog_view_names(const tn_catalog *catalog, tn_arena *arena) {
     g_hash_table_iter_init(&iterator, catalog->views);
     for (void *view; g_hash_table_iter_next(&iterator, NULL, &view);)
         TN_PUSH(arena, &names, ((const tn_view *)view)->name);
-    if (names.n > 1)
-        qsort(names.items, names.n, sizeof(const char *), compare_names);
+    TN_SORT(names, tn_compare_texts);
     return names;
 }
 

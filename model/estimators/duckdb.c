@@ -1,6 +1,7 @@
 /* The `duckdb` estimator: distinct counts and nothing else. A filter's constants play no part.
  * Source: DuckDB 1.5.1, src/optimizer/join_order/relation_statistics_helper.cpp and
  * cardinality_estimator.cpp. */
+#include "base/bitset.h"
 #include "model/estimators/builtin.h"
 
 #include <glib.h>
@@ -62,7 +63,7 @@ static void on_block(tarn_estimator_context *context, tarn_block *block) {
     for (size_t i = 0; i < block->n_classes; i++) {
         keys[i].domain = class_domain(block, &block->classes[i]);
         for (size_t j = 0; j < block->classes[i].n_columns; j++)
-            keys[i].relations |= UINT64_C(1) << block->classes[i].columns[j].relation;
+            keys[i].relations |= tn_bitset_of(block->classes[i].columns[j].relation);
     }
     qsort(keys, block->n_classes, sizeof *keys, by_falling_domain);
 }
@@ -73,17 +74,17 @@ static double denominator(const tarn_block *block, tarn_relation_set set) {
     const join_key *keys = block->state;
     tarn_relation_set joined_with[64];
     for (uint32_t i = 0; i < block->n_relations; i++)
-        joined_with[i] = UINT64_C(1) << i;
+        joined_with[i] = tn_bitset_of(i);
     double product = 1, left_over = 0, last_left_over = 0;
     for (size_t i = 0; i < block->n_classes; i++) {
         tarn_relation_set members = keys[i].relations & set, merged = 0;
-        int n_parts = 0;
+        uint32_t n_parts = 0;
         for (tarn_relation_set rest = members; rest; rest &= ~merged, n_parts++)
-            merged |= joined_with[__builtin_ctzll(rest)];
+            merged |= joined_with[tn_bitset_first(rest)];
         for (tarn_relation_set rest = merged; rest; rest &= rest - 1)
-            joined_with[__builtin_ctzll(rest)] = merged;
-        product *= pow(keys[i].domain, MAX(0, n_parts - 1));
-        if (n_parts < __builtin_popcountll(members) && keys[i].domain != last_left_over) {
+            joined_with[tn_bitset_first(rest)] = merged;
+        product *= pow(keys[i].domain, MAX(n_parts, 1) - 1);
+        if (n_parts < tn_bitset_size(members) && keys[i].domain != last_left_over) {
             left_over++;
             last_left_over = keys[i].domain;
         }
@@ -94,11 +95,11 @@ static double denominator(const tarn_block *block, tarn_relation_set set) {
 static double estimate(tarn_estimator_context *context, tarn_block *block, tarn_relation_set set) {
     double rows = 1, divisor = denominator(block, set);
     for (tarn_relation_set rest = set; rest; rest &= rest - 1)
-        rows *= relation_rows(&block->relations[__builtin_ctzll(rest)]);
+        rows *= relation_rows(&block->relations[tn_bitset_first(rest)]);
     context->explain(block, "%.10g rows after filters, over %.10g for the keys' domains", rows,
                      divisor);
     for (size_t i = 0; i < block->n_residuals; i++) {
-        if (!(block->residuals[i].relations & ~set) && __builtin_popcountll(set) > 1)
+        if (!(block->residuals[i].relations & ~set) && tn_bitset_size(set) > 1)
             rows *= block->residuals[i].selectivity;
     }
     return isfinite(rows / divisor) ? floor(rows / divisor) : TARN_DECLINE;

@@ -34,7 +34,8 @@ double tn_estimate_compute_size(const tn_estimate *estimate) {
     return MIN(MAX(1, bytes) * estimate->rows, MAX_BYTES);
 }
 
-double tn_estimate_output_size(const tn_estimate *estimate, tn_slot_list slots) {
+/* StarRocks' outputSize, in bytes. */
+static double output_size(const tn_estimate *estimate, tn_slot_list slots) {
     double bytes = 0;
     bool has_any = false;
     for (size_t i = 0; i < slots.n; i++) {
@@ -53,7 +54,7 @@ const tn_estimate *tn_estimate_merge(const tn_estimate *kept, const tn_estimate 
 void tn_estimate_attach(tn_node *node, const tn_estimate *estimate) {
     node->estimate = estimate;
     node->rows = estimate->rows;
-    node->row_bytes = tn_estimate_output_size(estimate, node->outputs) / estimate->rows;
+    node->row_bytes = output_size(estimate, node->outputs) / estimate->rows;
 }
 
 const tn_estimate *tn_estimate_with_rows(tn_estimation *estimation, const tn_estimate *estimate,
@@ -87,7 +88,7 @@ const tn_estimate *tn_estimate_merge_view(tn_estimation *estimation, const tn_es
         const tn_column_estimate *own = kept ? find_column(kept, column->slot) : NULL;
         if (own && column->statistics.is_unknown && !view->may_be_inaccurate)
             *column = *own;
-        if (tn_slot_find(shadows, column->slot) >= 0) {
+        if (tn_slots_contain(shadows, column->slot)) {
             column->is_shadow = true;
             column->cost_bytes = 0;
         }

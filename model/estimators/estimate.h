@@ -41,9 +41,8 @@ struct tn_estimate {
 /* NULL if the estimate does not have the column. */
 const tn_column_statistics *tn_estimate_column(const tn_estimate *estimate, tn_slot slot);
 bool tn_estimate_has_unknown(const tn_estimate *estimate);
-/* StarRocks' computeSize and outputSize, in bytes. */
+/* StarRocks' computeSize, in bytes. */
 double tn_estimate_compute_size(const tn_estimate *estimate);
-double tn_estimate_output_size(const tn_estimate *estimate, tn_slot_list slots);
 /* The memo's rule: of two estimates for equivalent plans, the one that their group keeps. */
 const tn_estimate *tn_estimate_merge(const tn_estimate *kept, const tn_estimate *derived);
 
@@ -76,8 +75,6 @@ void tn_estimate_attach(tn_node *node, const tn_estimate *estimate);
 /* A copy with other rows, and no more distinct values than those. `rule` goes in its trail. */
 const tn_estimate *tn_estimate_with_rows(tn_estimation *estimation, const tn_estimate *estimate,
                                          double rows, const char *rule);
-/* StarRocks' count of the groups that the keys form in the input. */
-double tn_estimate_groups(const tn_estimate *input, tn_slot_list keys);
 
 /* What a group keeps once a scan of a materialized view is among its plans. `view` is that scan's
  * estimate, under any projection onto the group's slots; `shadows` are that projection's slots. */

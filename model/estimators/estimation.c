@@ -52,8 +52,7 @@ tn_rules tn_estimation_rules(const tn_estimation *estimation, tn_estimate_trail 
 }
 
 static bool is_key_null_test(const tn_expr *conjunct) {
-    return conjunct->origin == TN_CONJUNCT_IMPLIED_BY_JOIN && conjunct->kind == TN_EXPR_NOT &&
-           conjunct->args.items[0]->kind == TN_EXPR_IS_NULL;
+    return conjunct->origin == TN_CONJUNCT_IMPLIED_BY_JOIN && tn_expr_is_not_null_test(conjunct);
 }
 
 tn_expr_list tn_estimation_filters(const tn_estimation *estimation, const tn_node *node) {
@@ -65,10 +64,6 @@ tn_expr_list tn_estimation_filters(const tn_estimation *estimation, const tn_nod
             TN_PUSH(estimation->plan->arena, &shown, node->predicate.items[i]);
     }
     return shown;
-}
-
-tn_join_block_list tn_estimation_blocks(const tn_estimation *estimation) {
-    return estimation->blocks;
 }
 
 void tn_estimation_define_cte(tn_estimation *estimation, uint32_t id, const tn_node *definition) {

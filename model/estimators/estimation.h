@@ -13,7 +13,7 @@ struct tn_estimation {
      * that its count is the one that benchmarks publish. */
     bool hides_key_null_tests;
     TN_LIST(const tn_node *) cte_definitions; /* by id */
-    tn_join_block_list blocks;
+    tn_join_block_list blocks; /* inner ones first; a scan outside any join is a block of its own */
     GError *error;
 };
 
@@ -90,28 +90,16 @@ struct tn_join_block {
     } scratch;
 };
 
-static inline tn_input_set tn_input_set_of(size_t input) {
-    return UINT64_C(1) << input;
-}
-
-static inline size_t tn_input_set_first(tn_input_set set) {
-    return (size_t)__builtin_ctzll(set);
-}
-
-static inline size_t tn_input_set_size(tn_input_set set) {
-    return (size_t)__builtin_popcountll(set);
-}
-
 /* Whether it is a plain equality between two inputs. */
 static inline bool tn_block_condition_is_edge(const tn_block_condition *condition) {
     return condition->is_key && !condition->key.nulls_match &&
-           tn_input_set_size(condition->inputs) == 2;
+           tn_bitset_size(condition->inputs) == 2;
 }
 
 /* Whether a join within the set tests it. */
 static inline bool tn_block_condition_applies(const tn_block_condition *condition,
                                               tn_input_set set) {
-    return !(condition->inputs & ~set) && tn_input_set_size(set) > 1;
+    return !(condition->inputs & ~set) && tn_bitset_size(set) > 1;
 }
 
 /* The search's stand-in for all the plans of a set: a join without children, whose estimate says
@@ -145,7 +133,6 @@ tn_scan_list tn_join_block_scans(const tn_join_block *block, tn_input_set set, b
 /* Its aliases, sorted, with spaces between them. In the plan's arena. */
 const char *tn_join_block_name(const tn_join_block *block, tn_input_set set);
 /* By size, and then by number. The comparison takes two pointers to sets. */
-void tn_input_sets_sort(tn_input_set_list sets);
 int tn_input_sets_compare(const void *a, const void *b);
 /* The connected sets, sorted. False if there are more than `limit`. */
 bool tn_join_block_list_sets(const tn_join_block *block, size_t limit, tn_input_set_list *sets);

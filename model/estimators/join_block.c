@@ -19,9 +19,9 @@ static tn_estimate *by_rules(tn_join_block *block, tn_input_set set, bool is_fin
                              tn_estimate_trail *trail) {
     tn_rules rules = tn_estimation_rules(block->estimation, is_final ? trail : NULL);
     rules.skips_cap = !is_final;
-    if (tn_input_set_size(set) > 1)
+    if (tn_bitset_size(set) > 1)
         return tn_rules_subplan(rules, block, set, is_final && block->searches_all_orders);
-    size_t input = tn_input_set_first(set);
+    size_t input = tn_bitset_first(set);
     if (!block->input_estimates[input])
         return tn_estimation_scan(block->estimation, &rules, block->inputs.items[input]);
     if (is_final)
@@ -31,8 +31,8 @@ static tn_estimate *by_rules(tn_join_block *block, tn_input_set set, bool is_fin
 
 /* An input that is not a scan came with its estimate, and a cross product is only multiplied. */
 static bool is_asked_of_source(const tn_join_block *block, tn_input_set set) {
-    if (tn_input_set_size(set) == 1)
-        return block->source.counts_every_input || !block->input_estimates[tn_input_set_first(set)];
+    if (tn_bitset_size(set) == 1)
+        return block->source.counts_every_input || !block->input_estimates[tn_bitset_first(set)];
     return block->source.counts_cross_products || tn_input_set_is_connected(set, block->neighbours);
 }
 
@@ -42,7 +42,7 @@ static void ask_distinct(const tn_join_block *block, size_t input, tn_estimate *
     for (size_t i = 0; node && i < estimate->columns.n; i++) {
         tn_column_estimate *column = &estimate->columns.items[i];
         ptrdiff_t at = tn_slot_find(node->scan.slots, column->slot);
-        if (at < 0 || tn_slot_find(block->outputs, column->slot) < 0 ||
+        if (at < 0 || !tn_slots_contain(block->outputs, column->slot) ||
             column->statistics.is_unknown)
             continue;
         if (!rows_left) {
@@ -94,7 +94,7 @@ static const tn_block_override *largest_override(const tn_join_block *block, tn_
     for (size_t i = 0; i < block->overrides.n; i++) {
         const tn_block_override *override = &block->overrides.items[i];
         if (!(override->set & ~set) &&
-            (!largest || tn_input_set_size(override->set) >= tn_input_set_size(largest->set)))
+            (!largest || tn_bitset_size(override->set) >= tn_bitset_size(largest->set)))
             largest = override;
     }
     return largest;
@@ -126,9 +126,9 @@ const tn_estimate *tn_join_block_estimate(tn_join_block *block, tn_input_set set
 
 void tn_join_block_set_rows(tn_join_block *block, tn_input_set set, double rows) {
     TN_PUSH(block->estimation->plan->arena, &block->overrides, (tn_block_override){set, rows});
-    if (tn_input_set_size(set) == 1) {
+    if (tn_bitset_size(set) == 1) {
         find_subplan(block, set)->overridden = NULL;
-        tn_estimate_attach(block->inputs.items[tn_input_set_first(set)],
+        tn_estimate_attach(block->inputs.items[tn_bitset_first(set)],
                            tn_join_block_estimate(block, set));
     }
 }
@@ -179,7 +179,7 @@ tn_join_block *tn_join_block_new(tn_estimation *estimation, tn_node_list inputs,
     tn_join_block_read_graph(block);
     tn_estimator_open_block(estimation->estimator, block);
     for (size_t i = 0; i < inputs.n; i++)
-        tn_estimate_attach(inputs.items[i], tn_join_block_estimate(block, tn_input_set_of(i)));
+        tn_estimate_attach(inputs.items[i], tn_join_block_estimate(block, tn_bitset_of(i)));
     if (inputs.n > 1)
         prepare_search(block);
     return block;

@@ -3,6 +3,7 @@
  * A set's estimate does not depend on the order in which a search asks, so the memo's rule is
  * already applied: see model/estimators/starrocks/subplans.c. Each is computed once. */
 #pragma once
+#include "base/bitset.h"
 #include "model/estimators/estimate.h"
 
 /* Bit i stands for input i. */
@@ -30,6 +31,3 @@ tn_expr_list tn_join_block_conditions(const tn_join_block *block);
 tn_slot_list tn_join_block_outputs(const tn_join_block *block);
 /* Unique in the block. An input that is not a scan goes by the aliases beneath it, as "(a b)". */
 const char *tn_join_block_alias(const tn_join_block *block, size_t input);
-
-/* The query's blocks so far, inner ones first. A scan outside any join is a block of its own. */
-tn_join_block_list tn_estimation_blocks(const tn_estimation *estimation);

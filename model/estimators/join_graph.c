@@ -8,7 +8,7 @@ tn_input_set tn_join_block_all(const tn_join_block *block) {
 tn_input_set tn_input_set_component(tn_input_set set, const tn_input_set *neighbours) {
     tn_input_set reached = set & -set;
     for (tn_input_set fresh = reached; fresh && reached != set;) {
-        tn_input_set found = neighbours[tn_input_set_first(fresh)] & set & ~reached;
+        tn_input_set found = neighbours[tn_bitset_first(fresh)] & set & ~reached;
         fresh = (fresh & (fresh - 1)) | found;
         reached |= found;
     }
@@ -31,7 +31,7 @@ static void mark_needed(tn_join_block *block, const tn_expr *expr, tn_input_set 
 
 static void connect_all(tn_input_set *neighbours, tn_input_set inputs) {
     for (tn_input_set rest = inputs; rest; rest &= rest - 1)
-        neighbours[tn_input_set_first(rest)] |= inputs & ~(rest & -rest);
+        neighbours[tn_bitset_first(rest)] |= inputs & ~(rest & -rest);
 }
 
 const tn_expr *tn_join_block_without_widening(const tn_expr *operand) {
@@ -97,7 +97,7 @@ static void add_condition(tn_join_block *block, const tn_expr *expr) {
     }
     if (equates_columns(&condition))
         make_equal(block, key->left, key->right);
-    if (tn_input_set_size(condition.inputs) == 2)
+    if (tn_bitset_size(condition.inputs) == 2)
         connect_all(block->written_neighbours, condition.inputs);
     mark_needed(block, expr, condition.inputs);
     TN_PUSH(block->estimation->plan->arena, &block->conditions, condition);
@@ -119,7 +119,7 @@ const tn_expr *tn_join_block_over_scan(const tn_join_block *block, size_t input,
             tn_projection *column = &node->project.columns.items[i];
             expr = tn_expr_substitute(block->estimation->plan->arena, expr,
                                       (tn_slot_list){.items = &column->slot, .n = 1},
-                                      (tn_expr_list){.items = &column->expr, .n = 1});
+                                      TN_EXPRS(column->expr));
         }
     }
     return expr;
@@ -140,7 +140,7 @@ static void list_scans(scan_lister *lister, const tn_node *node) {
         TN_PUSH(lister->estimation->plan->arena, &lister->scans, &node->scan);
     for (tn_input_set rest = tn_node_stands_for_set(node) ? node->estimate->set : 0; rest;
          rest &= rest - 1)
-        list_scans(lister, node->estimate->block->inputs.items[tn_input_set_first(rest)]);
+        list_scans(lister, node->estimate->block->inputs.items[tn_bitset_first(rest)]);
     if (node->kind == TN_NODE_CTE_SCAN) {
         bool *is_seen = &lister->is_seen[node->cte_scan.id];
         if (*is_seen && (lister->each_cte_once || lister->n_repeats++ > MOST_REPEATED_SCANS))
@@ -156,28 +156,20 @@ tn_scan_list tn_join_block_scans(const tn_join_block *block, tn_input_set set, b
     g_autofree bool *is_seen = g_new0(bool, block->estimation->cte_definitions.n + 1);
     scan_lister lister = {block->estimation, each_cte_once, .is_seen = is_seen};
     for (tn_input_set rest = set; rest; rest &= rest - 1)
-        list_scans(&lister, block->inputs.items[tn_input_set_first(rest)]);
+        list_scans(&lister, block->inputs.items[tn_bitset_first(rest)]);
     return lister.scans;
 }
 
-static int compare_texts(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static const char *sorted_words(tn_arena *arena, GPtrArray *words, const char *format) {
-    g_ptr_array_sort(words, compare_texts);
+    g_ptr_array_sort(words, tn_compare_texts);
     g_ptr_array_add(words, NULL);
     g_autofree char *text = g_strjoinv(" ", (char **)words->pdata);
     return tn_arena_printf(arena, format, text);
 }
 
-static const char *scan_alias(const tn_node *node) {
-    return node->scan.alias ? node->scan.alias : node->scan.table->name;
-}
-
 static void collect_aliases(const tn_node *node, GPtrArray *aliases) {
     if (node->kind == TN_NODE_SCAN)
-        g_ptr_array_add(aliases, (char *)scan_alias(node));
+        g_ptr_array_add(aliases, (char *)tn_scan_name(&node->scan));
     else if (node->kind == TN_NODE_CTE_SCAN)
         g_ptr_array_add(aliases, "cte");
     else if (node->kind == TN_NODE_VALUES)
@@ -190,7 +182,7 @@ static const char *input_alias(tn_arena *arena, const tn_node *node) {
     while (node->kind == TN_NODE_PROJECT)
         node = node->children.items[0];
     if (node->kind == TN_NODE_SCAN)
-        return scan_alias(node);
+        return tn_scan_name(&node->scan);
     g_autoptr(GPtrArray) aliases = g_ptr_array_new();
     collect_aliases(node, aliases);
     return sorted_words(arena, aliases, "(%s)");
@@ -222,7 +214,7 @@ void tn_join_block_read_graph(tn_join_block *block) {
     for (size_t i = 0; i < n; i++) {
         tn_slot_list slots = block->inputs.items[i]->outputs;
         for (size_t j = 0; j < slots.n; j++)
-            block->input_of[slots.items[j]] = tn_input_set_of(i);
+            block->input_of[slots.items[j]] = tn_bitset_of(i);
     }
     for (size_t i = 0; i < block->outputs.n; i++)
         block->needed_by[block->outputs.items[i]] = UINT64_MAX;
@@ -236,7 +228,7 @@ void tn_join_block_read_graph(tn_join_block *block) {
 const char *tn_join_block_name(const tn_join_block *block, tn_input_set set) {
     g_autoptr(GPtrArray) aliases = g_ptr_array_new();
     for (tn_input_set rest = set; rest; rest &= rest - 1)
-        g_ptr_array_add(aliases, (char *)block->aliases[tn_input_set_first(rest)]);
+        g_ptr_array_add(aliases, (char *)block->aliases[tn_bitset_first(rest)]);
     return sorted_words(block->estimation->plan->arena, aliases, "%s");
 }
 
@@ -253,9 +245,9 @@ static bool list_from(const set_lister *lister, tn_input_set set, tn_input_set r
         return false;
     TN_PUSH(lister->block->estimation->plan->arena, lister->sets, set);
     for (tn_input_set rest = reachable & ~excluded; rest; rest &= rest - 1) {
-        size_t input = tn_input_set_first(rest);
-        excluded |= tn_input_set_of(input);
-        if (!list_from(lister, set | tn_input_set_of(input),
+        size_t input = tn_bitset_first(rest);
+        excluded |= tn_bitset_of(input);
+        if (!list_from(lister, set | tn_bitset_of(input),
                        reachable | lister->block->neighbours[input], excluded))
             return false;
     }
@@ -264,14 +256,9 @@ static bool list_from(const set_lister *lister, tn_input_set set, tn_input_set r
 
 int tn_input_sets_compare(const void *a, const void *b) {
     tn_input_set first = *(const tn_input_set *)a, second = *(const tn_input_set *)b;
-    if (tn_input_set_size(first) != tn_input_set_size(second))
-        return tn_input_set_size(first) < tn_input_set_size(second) ? -1 : 1;
+    if (tn_bitset_size(first) != tn_bitset_size(second))
+        return tn_bitset_size(first) < tn_bitset_size(second) ? -1 : 1;
     return (first > second) - (first < second);
-}
-
-void tn_input_sets_sort(tn_input_set_list sets) {
-    if (sets.n > 1)
-        qsort(sets.items, sets.n, sizeof(tn_input_set), tn_input_sets_compare);
 }
 
 bool tn_join_block_list_sets(const tn_join_block *block, size_t limit, tn_input_set_list *sets) {
@@ -279,10 +266,10 @@ bool tn_join_block_list_sets(const tn_join_block *block, size_t limit, tn_input_
     set_lister lister = {block, limit, sets};
     tn_input_set excluded = 0;
     for (size_t i = 0; i < block->inputs.n; i++) {
-        excluded |= tn_input_set_of(i);
-        if (!list_from(&lister, tn_input_set_of(i), block->neighbours[i], excluded))
+        excluded |= tn_bitset_of(i);
+        if (!list_from(&lister, tn_bitset_of(i), block->neighbours[i], excluded))
             return false;
     }
-    tn_input_sets_sort(*sets);
+    TN_SORT(*sets, tn_input_sets_compare);
     return true;
 }

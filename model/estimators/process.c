@@ -31,7 +31,7 @@ static void add_subplan(cJSON *json, tarn_estimator_context *context, const tarn
     cJSON *aliases = cJSON_AddArrayToObject(json, "aliases");
     cJSON *tables = cJSON_AddArrayToObject(json, "tables");
     for (tarn_relation_set rest = set; rest; rest &= rest - 1) {
-        const tarn_relation *relation = &block->relations[__builtin_ctzll(rest)];
+        const tarn_relation *relation = &block->relations[tn_bitset_first(rest)];
         cJSON_AddItemToArray(aliases, cJSON_CreateString(relation->alias));
         cJSON_AddItemToArray(tables, relation->table ? cJSON_CreateString(relation->table->name)
                                                      : cJSON_CreateNull());
@@ -89,7 +89,7 @@ static void ask(tarn_estimator_context *context, const tarn_block *block, const 
 }
 
 static bool is_lone_derived(const tarn_block *block, tarn_relation_set set) {
-    return __builtin_popcountll(set) == 1 && !block->relations[__builtin_ctzll(set)].table;
+    return tn_bitset_size(set) == 1 && !block->relations[tn_bitset_first(set)].table;
 }
 
 static void on_block(tarn_estimator_context *context, tarn_block *block) {

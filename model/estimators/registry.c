@@ -2,12 +2,8 @@
 
 #include "model/estimators/builtin.h"
 
-static const tarn_estimator *const built_in[] = {
-    &tn_estimator_starrocks,   &tn_estimator_postgres,    &tn_estimator_duckdb,
-    &tn_estimator_sample,      &tn_estimator_wander_join, &tn_estimator_bayes_net,
-    &tn_estimator_factor_join, &tn_estimator_bound,       &tn_estimator_tarn,
-    &tn_estimator_process,
-};
+#define ADDRESS_OF(name) &tn_estimator_##name,
+static const tarn_estimator *const built_in[] = {TN_BUILTIN_ESTIMATORS(ADDRESS_OF)};
 
 struct tn_estimators {
     GPtrArray *all;

@@ -1,6 +1,7 @@
 /* model/optimizer/context.h: what every step of one query's optimization shares. */
 #pragma once
 #include "model/optimizer/optimizer.h"
+#include "model/plan/tree.h"
 #include "model/plan/walk.h"
 
 typedef struct {

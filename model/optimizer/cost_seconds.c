@@ -13,16 +13,12 @@ static double bytes_of(const tn_node *node) {
     return node->rows * node->row_bytes;
 }
 
-static bool is_broadcast(const tn_node *node) {
-    return node->kind == TN_NODE_EXCHANGE && node->exchange.kind == TN_EXCHANGE_BROADCAST;
-}
-
 static tn_cost exchange_cost(const tn_cost_settings *settings, const tn_node *node) {
     const tn_costs *costs = settings->costs;
     double n_workers = (double)settings->n_workers, bytes = bytes_of(node->children.items[0]);
     double received = node->exchange.kind == TN_EXCHANGE_SHUFFLE ? bytes / n_workers : bytes;
     double hash_s = node->children.items[0]->rows * (double)node->exchange.keys.n * costs->key_s;
-    double send_s = (is_broadcast(node) ? n_workers : 1) * bytes * costs->send_s;
+    double send_s = (tn_node_is_broadcast(node) ? n_workers : 1) * bytes * costs->send_s;
     return (tn_cost){.cpu = hash_s + send_s + n_workers * received * costs->receive_s,
                      .network = received * (1 - 1 / n_workers) / settings->link_rate};
 }

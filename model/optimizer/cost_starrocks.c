@@ -2,7 +2,7 @@
  * and the defaults of SessionVariable. */
 #include "model/estimators/estimate.h"
 #include "model/optimizer/cost.h"
-#include "model/plan/walk.h"
+#include "model/plan/tree.h"
 
 #include <float.h>
 #include <math.h>
@@ -30,10 +30,6 @@ static double compute_size(const tn_node *node) {
     return tn_estimate_compute_size(node->estimate);
 }
 
-static bool is_partial_aggregate(const tn_node *node) {
-    return node->kind == TN_NODE_AGGREGATE && node->aggregate.phase == TN_PHASE_PARTIAL;
-}
-
 static tn_cost scan_cost(const tn_node *node) {
     double size = compute_size(node);
     switch (node->scan.table->kind) {
@@ -56,7 +52,8 @@ static tn_cost exchange_cost(const tn_cost_settings *settings, const tn_node *no
         double penalty = is_oversized ? OVERSIZED_BROADCAST_PENALTY : 1;
         return (tn_cost){sent * penalty, sent * penalty, MAX(sent, 1) * penalty};
     }
-    bool is_reduced = node->exchange.kind == TN_EXCHANGE_SHUFFLE && is_partial_aggregate(child);
+    bool is_reduced =
+        node->exchange.kind == TN_EXCHANGE_SHUFFLE && tn_node_is_partial_aggregate(child);
     double factor = is_reduced ? PARTIAL_AGGREGATE_FACTOR : 1;
     return (tn_cost){.cpu = factor * size, .network = factor * MAX(size, 1)};
 }
@@ -113,7 +110,7 @@ static tn_cost node_cost(const tn_cost_settings *settings, const tn_node *node) 
         return (tn_cost){input, compute_size(node), input};
     }
     case TN_NODE_AGGREGATE: {
-        double factor = is_partial_aggregate(node) ? PARTIAL_AGGREGATE_FACTOR : 1;
+        double factor = tn_node_is_partial_aggregate(node) ? PARTIAL_AGGREGATE_FACTOR : 1;
         return (tn_cost){.cpu = factor * compute_size(node->children.items[0]),
                          .memory = factor * compute_size(node)};
     }

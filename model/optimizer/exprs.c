@@ -1,14 +1,5 @@
 #include "model/optimizer/exprs.h"
 
-bool tn_slots_contain(tn_slot_list slots, tn_slot slot) {
-    return tn_slot_find(slots, slot) >= 0;
-}
-
-void tn_slots_add(tn_arena *arena, tn_slot_list *slots, tn_slot slot) {
-    if (!tn_slots_contain(*slots, slot))
-        TN_PUSH(arena, slots, slot);
-}
-
 tn_slot_list tn_slots_among(tn_arena *arena, tn_slot_list slots, tn_slot_list others) {
     tn_slot_list common = {0};
     for (size_t i = 0; i < slots.n; i++) {
@@ -23,26 +14,6 @@ tn_expr_list tn_slots_to_columns(const tn_plan *plan, tn_slot_list slots) {
     for (size_t i = 0; i < slots.n; i++)
         TN_PUSH(plan->arena, &columns, tn_plan_column(plan, slots.items[i]));
     return columns;
-}
-
-bool tn_expr_reads_only(const tn_expr *expr, tn_slot_list slots) {
-    if (expr->kind == TN_EXPR_COLUMN)
-        return tn_slots_contain(slots, expr->slot);
-    for (size_t i = 0; i < expr->args.n; i++) {
-        if (!tn_expr_reads_only(expr->args.items[i], slots))
-            return false;
-    }
-    return true;
-}
-
-bool tn_expr_reads_any(const tn_expr *expr, tn_slot_list slots) {
-    if (expr->kind == TN_EXPR_COLUMN)
-        return tn_slots_contain(slots, expr->slot);
-    for (size_t i = 0; i < expr->args.n; i++) {
-        if (tn_expr_reads_any(expr->args.items[i], slots))
-            return true;
-    }
-    return false;
 }
 
 bool tn_expr_is_never_true(const tn_expr *expr) {
@@ -93,21 +64,6 @@ const tn_expr *tn_expr_with_origin(tn_arena *arena, const tn_expr *expr,
     *copy = *expr;
     copy->origin = origin;
     return copy;
-}
-
-tn_comparison tn_comparison_mirror(tn_comparison comparison) {
-    switch (comparison) {
-    case TN_COMPARE_LT:
-        return TN_COMPARE_GT;
-    case TN_COMPARE_LE:
-        return TN_COMPARE_GE;
-    case TN_COMPARE_GT:
-        return TN_COMPARE_LT;
-    case TN_COMPARE_GE:
-        return TN_COMPARE_LE;
-    default:
-        return comparison;
-    }
 }
 
 static bool is_mirror_image(const tn_expr *a, const tn_expr *b) {

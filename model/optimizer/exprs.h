@@ -2,16 +2,10 @@
 #pragma once
 #include "model/plan/plan.h"
 
-bool tn_slots_contain(tn_slot_list slots, tn_slot slot);
-/* Appends the slot if the list lacks it. */
-void tn_slots_add(tn_arena *arena, tn_slot_list *slots, tn_slot slot);
 /* Those of `slots` that are also in `others`, in the same order. */
 tn_slot_list tn_slots_among(tn_arena *arena, tn_slot_list slots, tn_slot_list others);
 tn_expr_list tn_slots_to_columns(const tn_plan *plan, tn_slot_list slots);
 
-/* True of a constant too. */
-bool tn_expr_reads_only(const tn_expr *expr, tn_slot_list slots);
-bool tn_expr_reads_any(const tn_expr *expr, tn_slot_list slots);
 /* Whether it is the constant FALSE or NULL. */
 bool tn_expr_is_never_true(const tn_expr *expr);
 /* Whether it is an = or <=> comparison. */
@@ -26,8 +20,6 @@ bool tn_expr_as_join_key(const tn_expr *condition, tn_slot_list left, tn_slot_li
 const tn_expr *tn_expr_comparison(tn_arena *arena, tn_comparison comparison, const tn_expr *left,
                                   const tn_expr *right);
 const tn_expr *tn_expr_with_origin(tn_arena *arena, const tn_expr *expr, tn_conjunct_origin origin);
-/* The comparison that holds with the operands exchanged. */
-tn_comparison tn_comparison_mirror(tn_comparison comparison);
 
 /* These take a = b and b = a for the same. */
 ptrdiff_t tn_conjuncts_find(tn_expr_list conjuncts, const tn_expr *conjunct); /* or -1 */

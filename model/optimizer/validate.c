@@ -2,6 +2,7 @@
 
 #include "model/optimizer/exprs.h"
 #include "model/optimizer/search/distribution.h"
+#include "model/plan/tree.h"
 #include "model/plan/walk.h"
 
 /* Each check returns what is wrong, or NULL. */

@@ -43,8 +43,7 @@ static int by_slot(const void *a, const void *b) {
 tn_column_estimate_list tn_explain_columns(const tn_explainer *e, const tn_node *node) {
     tn_column_estimate_list columns = {0};
     TN_PUSH_ALL(e->arena, &columns, node->estimate->columns);
-    if (columns.n > 1)
-        qsort(columns.items, columns.n, sizeof columns.items[0], by_slot);
+    TN_SORT(columns, by_slot);
     return columns;
 }
 
@@ -60,8 +59,7 @@ static const char *common_values_text(const tn_explainer *e, const tn_histogram 
         return "";
     TN_LIST(tn_common_value) values = {0};
     TN_PUSH_ALL(e->arena, &values, histogram->common);
-    if (values.n > 1)
-        qsort(values.items, values.n, sizeof values.items[0], by_falling_rows);
+    TN_SORT(values, by_falling_rows);
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t i = 0; i < MIN(values.n, N_COMMON_VALUES_SHOWN); i++)
         g_string_append_printf(text, "[%s:%.0f]", values.items[i].text, values.items[i].rows);

@@ -1,22 +1,13 @@
 /* EXPLAIN as a list of nodes, children before parents. docs/explain.md has the keys. */
 #include "base/json.h"
 #include "model/plan/explain_node.h"
+#include "model/plan/kinds.h"
 
 #include <math.h>
 
 const char *tn_explain_kind(const tn_node *node) {
-    static const char *const names[] = {
-        [TN_NODE_SCAN] = "scan",           [TN_NODE_VALUES] = "values",
-        [TN_NODE_FILTER] = "filter",       [TN_NODE_PROJECT] = "project",
-        [TN_NODE_JOIN] = "join",           [TN_NODE_APPLY] = "apply",
-        [TN_NODE_AGGREGATE] = "aggregate", [TN_NODE_REPEAT] = "repeat",
-        [TN_NODE_WINDOW] = "window",       [TN_NODE_SORT] = "sort",
-        [TN_NODE_LIMIT] = "limit",         [TN_NODE_ASSERT_ONE_ROW] = "assert_one_row",
-        [TN_NODE_SET] = "union",           [TN_NODE_WITH] = "cte_anchor",
-        [TN_NODE_CTE_SCAN] = "cte_scan",   [TN_NODE_EXCHANGE] = "exchange",
-    };
     bool is_topn = node->kind == TN_NODE_SORT && g_str_equal(tn_explain_operator(node), "TOP-N");
-    return is_topn ? "topn" : names[node->kind];
+    return is_topn ? "topn" : tn_node_traits_of(node)->name;
 }
 
 static void find_tables(tn_arena *arena, const tn_node *node, tn_name_list *tables) {
@@ -26,15 +17,10 @@ static void find_tables(tn_arena *arena, const tn_node *node, tn_name_list *tabl
         find_tables(arena, node->children.items[i], tables);
 }
 
-static int by_name(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static void add_tables(const tn_explainer *e, const tn_node *node, cJSON *json) {
     tn_name_list tables = {0};
     find_tables(e->arena, node, &tables);
-    if (tables.n > 1)
-        qsort(tables.items, tables.n, sizeof tables.items[0], by_name);
+    TN_SORT(tables, tn_compare_texts);
     cJSON *array = cJSON_AddArrayToObject(json, "tables");
     for (size_t i = 0; i < tables.n; i++)
         cJSON_AddItemToArray(array, cJSON_CreateString(tables.items[i]));
@@ -46,7 +32,7 @@ static void add_conjuncts(const tn_explainer *e, cJSON *json, const char *key, t
 }
 
 static void add_scan(const tn_scan *scan, cJSON *json) {
-    cJSON_AddStringToObject(json, "alias", scan->alias ? scan->alias : scan->table->name);
+    cJSON_AddStringToObject(json, "alias", tn_scan_name(scan));
     if (scan->table->source) {
         cJSON_AddNumberToObject(json, "partitions", (double)scan->files.n_partitions);
         cJSON_AddNumberToObject(json, "selected_partitions",

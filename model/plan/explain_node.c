@@ -1,6 +1,7 @@
 /* What each operator does, in StarRocks' words where it has the operator. */
 #include "model/plan/explain_node.h"
 
+#include "model/plan/kinds.h"
 #include "model/plan/runtime_filter.h"
 
 static void append_slot(const void *context, tn_slot slot, GString *out) {
@@ -35,17 +36,12 @@ static const char *slot_text(const tn_explainer *e, tn_slot slot) {
 }
 
 static const char *expr_text(const tn_explainer *e, const tn_expr *expr) {
-    return tn_explain_exprs(e, (tn_expr_list){.items = &expr, .n = 1});
+    return tn_explain_exprs(e, TN_EXPRS(expr));
 }
 
 const char *tn_explain_join_key(const tn_explainer *e, tn_join_key key) {
     return tn_arena_printf(e->arena, "%s %s %s", expr_text(e, key.left),
                            key.nulls_match ? "<=>" : "=", expr_text(e, key.right));
-}
-
-static bool is_hashed(const tn_join *join) {
-    return join->keys.n > 0 || (join->test && join->test->kind == TN_EXPR_COMPARE &&
-                                join->test->comparison == TN_COMPARE_EQ);
 }
 
 const char *tn_explain_join_op(const tn_explainer *e, const tn_join *join) {
@@ -61,7 +57,7 @@ const char *tn_explain_join_op(const tn_explainer *e, const tn_join *join) {
         [TN_JOIN_NULL_AWARE_ANTI] = "NULL AWARE LEFT ANTI JOIN",
         [TN_JOIN_MARK] = "MARK JOIN",
     };
-    if (is_hashed(join))
+    if (tn_join_count_hashed_keys(join) > 0)
         return tn_arena_printf(e->arena, "%s (%s)", names[join->kind],
                                join->distribution == TN_JOIN_SHUFFLE ? "PARTITIONED" : "BROADCAST");
     return join->kind == TN_JOIN_INNER && join->conditions.n == 0 ? "CROSS JOIN"
@@ -75,27 +71,19 @@ const char *tn_explain_operator(const tn_node *node) {
     static const char *const aggregates[] = {[TN_PHASE_ONLY] = "AGGREGATE (update finalize)",
                                              [TN_PHASE_PARTIAL] = "AGGREGATE (update serialize)",
                                              [TN_PHASE_FINAL] = "AGGREGATE (merge finalize)"};
-    static const char *const others[] = {
-        [TN_NODE_FILTER] = "SELECT",     [TN_NODE_PROJECT] = "Project",
-        [TN_NODE_APPLY] = "APPLY",       [TN_NODE_REPEAT] = "REPEAT_NODE",
-        [TN_NODE_WINDOW] = "ANALYTIC",   [TN_NODE_LIMIT] = "LIMIT",
-        [TN_NODE_SET] = "UNION",         [TN_NODE_ASSERT_ONE_ROW] = "ASSERT NUMBER OF ROWS",
-        [TN_NODE_WITH] = "CTE ANCHOR",   [TN_NODE_CTE_SCAN] = "CTE SCAN",
-        [TN_NODE_EXCHANGE] = "EXCHANGE",
-    };
     switch (node->kind) {
     case TN_NODE_SCAN:
         return scans[node->scan.table->kind];
     case TN_NODE_VALUES:
         return node->values.rows.n > 0 ? "VALUES" : "EMPTYSET";
     case TN_NODE_JOIN:
-        return is_hashed(&node->join) ? "HASH JOIN" : "NESTLOOP JOIN";
+        return tn_join_count_hashed_keys(&node->join) > 0 ? "HASH JOIN" : "NESTLOOP JOIN";
     case TN_NODE_AGGREGATE:
         return aggregates[node->aggregate.phase];
     case TN_NODE_SORT:
         return node->limit == TN_NO_LIMIT || node->is_limit_pushed ? "SORT" : "TOP-N";
     default:
-        return others[node->kind];
+        return tn_node_traits_of(node)->title;
     }
 }
 
@@ -132,7 +120,7 @@ static void describe_project(const tn_explainer *e, const tn_node *node, tn_name
         TN_EXPLAIN_LINE(e, lines, "output columns:");
     for (size_t i = 0; i < yielded.n; i++) {
         tn_slot slot = yielded.items[i];
-        if (tn_slot_find(used, slot) < 0)
+        if (!tn_slots_contain(used, slot))
             continue;
         const char *value = i < n_passed
                                 ? slot_text(e, slot)

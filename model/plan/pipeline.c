@@ -1,5 +1,7 @@
 #include "model/plan/pipeline.h"
 
+#include "model/plan/kinds.h"
+
 typedef struct {
     tn_arena *arena;
     const tn_plan *plan;
@@ -88,13 +90,13 @@ static tn_index_list runtime_filter_builds(cutter *c, const tn_scan *scan) {
     return builds;
 }
 
-static const tn_node *definition_of(const tn_plan *plan, const tn_cte_scan *scan) {
-    for (size_t i = 0; i < plan->nodes.n; i++) {
-        const tn_node *node = plan->nodes.items[i];
-        if (node->kind == TN_NODE_WITH && node->with.id == scan->id)
-            return node;
+static void cut_operator(cutter *c, const tn_node *node, const route *onward) {
+    if (tn_node_traits_of(node)->stores_input) {
+        add_source(c, TN_SOURCE_STORED, node, cut_into(c, node, 0, TN_SINK_STORE), onward);
+        return;
     }
-    g_assert_not_reached();
+    for (size_t i = 0; i < node->children.n; i++)
+        cut_through(c, node, i, onward);
 }
 
 static void cut(cutter *c, const tn_node *node, const route *onward) {
@@ -106,17 +108,11 @@ static void cut(cutter *c, const tn_node *node, const route *onward) {
         add_source(c, TN_SOURCE_VALUES, node, (tn_index_list){0}, onward);
         break;
     case TN_NODE_CTE_SCAN:
-        add_source(c, TN_SOURCE_CTE, node, c->feeders[definition_of(c->plan, &node->cte_scan)->id],
+        add_source(c, TN_SOURCE_CTE, node, c->feeders[tn_plan_cte_definition(c->plan, node)->id],
                    onward);
         break;
     case TN_NODE_EXCHANGE:
         cut_exchange(c, node, onward);
-        break;
-    case TN_NODE_AGGREGATE:
-    case TN_NODE_WINDOW:
-    case TN_NODE_SORT:
-    case TN_NODE_ASSERT_ONE_ROW:
-        add_source(c, TN_SOURCE_STORED, node, cut_into(c, node, 0, TN_SINK_STORE), onward);
         break;
     case TN_NODE_JOIN:
         cut_build(c, node);
@@ -128,16 +124,10 @@ static void cut(cutter *c, const tn_node *node, const route *onward) {
         cut_into(c, node, 0, TN_SINK_CTE);
         cut_through(c, node, 1, onward);
         break;
-    case TN_NODE_FILTER:
-    case TN_NODE_PROJECT:
-    case TN_NODE_REPEAT:
-    case TN_NODE_LIMIT:
-    case TN_NODE_SET:
-        for (size_t i = 0; i < node->children.n; i++)
-            cut_through(c, node, i, onward);
-        break;
     case TN_NODE_APPLY:
         g_assert_not_reached();
+    default:
+        cut_operator(c, node, onward);
     }
 }
 

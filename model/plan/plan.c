@@ -38,6 +38,23 @@ tn_node *tn_node_new(tn_plan *plan, tn_node_kind kind, tn_node *left, tn_node *r
     return node;
 }
 
+size_t tn_join_count_hashed_keys(const tn_join *join) {
+    const tn_expr *test = join->test;
+    return join->keys.n +
+           (test && test->kind == TN_EXPR_COMPARE && test->comparison == TN_COMPARE_EQ);
+}
+
+tn_join_kind tn_join_mirror(tn_join_kind kind) {
+    static const tn_join_kind mirrors[] = {
+        [TN_JOIN_INNER] = TN_JOIN_INNER,          [TN_JOIN_FULL] = TN_JOIN_FULL,
+        [TN_JOIN_LEFT] = TN_JOIN_RIGHT,           [TN_JOIN_RIGHT] = TN_JOIN_LEFT,
+        [TN_JOIN_LEFT_SEMI] = TN_JOIN_RIGHT_SEMI, [TN_JOIN_RIGHT_SEMI] = TN_JOIN_LEFT_SEMI,
+        [TN_JOIN_LEFT_ANTI] = TN_JOIN_RIGHT_ANTI, [TN_JOIN_RIGHT_ANTI] = TN_JOIN_LEFT_ANTI,
+    };
+    g_assert(kind < G_N_ELEMENTS(mirrors));
+    return mirrors[kind];
+}
+
 bool tn_join_outputs_left(tn_join_kind kind) {
     return kind != TN_JOIN_RIGHT_SEMI && kind != TN_JOIN_RIGHT_ANTI;
 }
@@ -117,4 +134,25 @@ tn_scan_request tn_node_scan_request(const tn_node *scan) {
                              .columns = scan->scan.columns,
                              .slots = scan->scan.slots,
                              .predicate = scan->predicate};
+}
+
+const tn_node *tn_plan_cte_definition(const tn_plan *plan, const tn_node *cte_scan) {
+    for (size_t i = 0; i < plan->nodes.n; i++) {
+        const tn_node *node = plan->nodes.items[i];
+        if (node->kind == TN_NODE_WITH && node->with.id == cte_scan->cte_scan.id)
+            return node;
+    }
+    g_assert_not_reached();
+}
+
+bool tn_node_is_broadcast(const tn_node *node) {
+    return node->kind == TN_NODE_EXCHANGE && node->exchange.kind == TN_EXCHANGE_BROADCAST;
+}
+
+bool tn_node_is_partial_aggregate(const tn_node *node) {
+    return node->kind == TN_NODE_AGGREGATE && node->aggregate.phase == TN_PHASE_PARTIAL;
+}
+
+const char *tn_scan_name(const tn_scan *scan) {
+    return scan->alias ? scan->alias : scan->table->name;
 }

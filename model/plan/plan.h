@@ -162,8 +162,10 @@ typedef struct {
     const tn_expr *key;   /* RANGE: the sort key, in the type of `value` */
 } tn_frame_bound;
 
+typedef enum { TN_FRAME_RANGE, TN_FRAME_ROWS, TN_FRAME_GROUPS } tn_frame_unit;
+
 typedef struct {
-    enum { TN_FRAME_RANGE, TN_FRAME_ROWS, TN_FRAME_GROUPS } unit;
+    tn_frame_unit unit;
     tn_frame_bound start, end;
 } tn_frame;
 
@@ -187,9 +189,11 @@ typedef struct {
     tn_phase phase; /* physical: a partial TopN runs on each worker */
 } tn_sort;
 
+typedef enum { TN_SET_UNION_ALL, TN_SET_INTERSECT, TN_SET_EXCEPT } tn_set_operation;
+
 /* UNION without ALL is an aggregate above this. A physical plan has only TN_SET_UNION_ALL. */
 typedef struct {
-    enum { TN_SET_UNION_ALL, TN_SET_INTERSECT, TN_SET_EXCEPT } operation;
+    tn_set_operation operation;
     tn_slot_list slots;
     TN_LIST(tn_slot_list) inputs; /* for each child, its columns that become those slots */
 } tn_set;
@@ -207,8 +211,10 @@ typedef struct {
     tn_slot_list slots;   /* what this reader calls them */
 } tn_cte_scan;
 
+typedef enum { TN_EXCHANGE_GATHER, TN_EXCHANGE_BROADCAST, TN_EXCHANGE_SHUFFLE } tn_exchange_kind;
+
 typedef struct {
-    enum { TN_EXCHANGE_GATHER, TN_EXCHANGE_BROADCAST, TN_EXCHANGE_SHUFFLE } kind;
+    tn_exchange_kind kind;
     tn_expr_list keys; /* of a shuffle */
 } tn_exchange;
 
@@ -296,6 +302,17 @@ tn_node *tn_node_new(tn_plan *plan, tn_node_kind kind, tn_node *left, tn_node *r
 tn_slot_list tn_node_yielded_slots(tn_arena *arena, const tn_node *node);
 tn_scan_request tn_node_scan_request(const tn_node *scan);
 
+/* The WITH node whose store a CTE scan reads, in a plan that has been cut into fragments. */
+const tn_node *tn_plan_cte_definition(const tn_plan *plan, const tn_node *cte_scan);
+bool tn_node_is_broadcast(const tn_node *node);
+bool tn_node_is_partial_aggregate(const tn_node *node);
+/* Its alias, or else its table's name. */
+const char *tn_scan_name(const tn_scan *scan);
+
+/* The join's keys, and its test if that is an equality. With none, the join is a nested loop. */
+size_t tn_join_count_hashed_keys(const tn_join *join);
+/* The kind that gives the same rows with the inputs exchanged. Mark joins and NOT IN have none. */
+tn_join_kind tn_join_mirror(tn_join_kind kind);
 /* Whether the join's rows hold the columns of that side. */
 bool tn_join_outputs_left(tn_join_kind kind);
 bool tn_join_outputs_right(tn_join_kind kind);

@@ -1,13 +1,8 @@
 #include "model/plan/walk.h"
 
-static void read_slot(tn_arena *arena, tn_slot slot, tn_slot_list *slots) {
-    if (tn_slot_find(*slots, slot) < 0)
-        TN_PUSH(arena, slots, slot);
-}
-
 static void read_slots(tn_arena *arena, tn_slot_list read, tn_slot_list *slots) {
     for (size_t i = 0; i < read.n; i++)
-        read_slot(arena, read.items[i], slots);
+        tn_slots_add(arena, slots, read.items[i]);
 }
 
 static void read_expr(tn_arena *arena, const tn_expr *expr, tn_slot_list *slots) {
@@ -22,7 +17,7 @@ static void read_exprs(tn_arena *arena, tn_expr_list exprs, tn_slot_list *slots)
 
 static void read_sort_keys(tn_arena *arena, tn_sort_key_list keys, tn_slot_list *slots) {
     for (size_t i = 0; i < keys.n; i++)
-        read_slot(arena, keys.items[i].slot, slots);
+        tn_slots_add(arena, slots, keys.items[i].slot);
 }
 
 static void read_join(tn_arena *arena, const tn_join *join, tn_slot_list *slots) {
@@ -233,82 +228,4 @@ void tn_node_map(tn_arena *arena, tn_node *node, tn_node_mapper mapper) {
     }
     map_exprs(m, &node->predicate);
     map_slots(m, &node->outputs);
-}
-
-tn_node *tn_node_clone(tn_arena *arena, const tn_node *node) {
-    tn_node *clone = TN_NEW(arena, tn_node);
-    *clone = *node;
-    clone->children = (tn_node_list){.items = TN_NEW_ARRAY(arena, tn_node *, node->children.n),
-                                     .n = node->children.n};
-    for (size_t i = 0; i < node->children.n; i++)
-        clone->children.items[i] = node->children.items[i];
-    return clone;
-}
-
-tn_node *tn_node_clone_tree(tn_arena *arena, const tn_node *root) {
-    tn_node *clone = tn_node_clone(arena, root);
-    for (size_t i = 0; i < root->children.n; i++)
-        clone->children.items[i] = tn_node_clone_tree(arena, root->children.items[i]);
-    return clone;
-}
-
-size_t tn_node_count(const tn_node *root) {
-    size_t count = 1;
-    for (size_t i = 0; i < root->children.n; i++)
-        count += tn_node_count(root->children.items[i]);
-    return count;
-}
-
-void tn_node_add_cte_scans(tn_arena *arena, tn_node *root, uint32_t id, tn_node_list *scans) {
-    if (root->kind == TN_NODE_CTE_SCAN && root->cte_scan.id == id)
-        TN_PUSH(arena, scans, root);
-    for (size_t i = 0; i < root->children.n; i++)
-        tn_node_add_cte_scans(arena, root->children.items[i], id, scans);
-}
-
-const tn_file_selection *tn_node_widest_selection(const tn_node *root, const tn_table *table) {
-    if (root->kind == TN_NODE_SCAN)
-        return root->scan.table == table ? &root->scan.files : NULL;
-    const tn_file_selection *widest = NULL;
-    for (size_t i = 0; i < root->children.n; i++) {
-        const tn_file_selection *below = tn_node_widest_selection(root->children.items[i], table);
-        if (below && (!widest || below->files.n > widest->files.n))
-            widest = below;
-    }
-    return widest;
-}
-
-bool tn_plan_names_table(const tn_plan *plan, const tn_table *table) {
-    for (size_t slot = 1; slot < plan->slots.n; slot++) {
-        if (plan->slots.items[slot].table == table)
-            return true;
-    }
-    return false;
-}
-
-tn_join_kind tn_join_mirror(tn_join_kind kind) {
-    static const tn_join_kind mirrors[] = {
-        [TN_JOIN_INNER] = TN_JOIN_INNER,          [TN_JOIN_FULL] = TN_JOIN_FULL,
-        [TN_JOIN_LEFT] = TN_JOIN_RIGHT,           [TN_JOIN_RIGHT] = TN_JOIN_LEFT,
-        [TN_JOIN_LEFT_SEMI] = TN_JOIN_RIGHT_SEMI, [TN_JOIN_RIGHT_SEMI] = TN_JOIN_LEFT_SEMI,
-        [TN_JOIN_LEFT_ANTI] = TN_JOIN_RIGHT_ANTI, [TN_JOIN_RIGHT_ANTI] = TN_JOIN_LEFT_ANTI,
-    };
-    g_assert(kind < G_N_ELEMENTS(mirrors));
-    return mirrors[kind];
-}
-
-uint32_t tn_node_count_ctes(const tn_node *root) {
-    uint32_t n = root->kind == TN_NODE_WITH ? root->with.id + 1 : 0;
-    for (size_t i = 0; i < root->children.n; i++) {
-        uint32_t below = tn_node_count_ctes(root->children.items[i]);
-        n = MAX(n, below);
-    }
-    return n;
-}
-
-size_t tn_node_count_cte_scans(const tn_node *root, uint32_t id) {
-    size_t count = root->kind == TN_NODE_CTE_SCAN && root->cte_scan.id == id;
-    for (size_t i = 0; i < root->children.n; i++)
-        count += tn_node_count_cte_scans(root->children.items[i], id);
-    return count;
 }

@@ -17,7 +17,7 @@ enum { QUOTIENT_SCALE = 12, MIN_QUOTIENT_SCALE = 6 };
 static const char division_by_zero[] = "division by zero";
 
 static operation operation_of(const tn_call *call) {
-    return (operation)call->expr->function->variant;
+    return (operation)tn_call_variant(call);
 }
 
 static int whole_digits(tn_type type) {

@@ -5,10 +5,6 @@
 
 #include <math.h>
 
-static int64_t variant(const tn_call *call) {
-    return call->expr->function->variant;
-}
-
 static tn_interval interval_at(const tn_call *call, size_t arg, size_t row) {
     return tn_interval_unpack(tn_call_wide(call, arg, row));
 }
@@ -32,7 +28,8 @@ static void set_moved(tn_call *call, size_t row, int64_t timestamp, tn_int128 mo
 /* In these, the variant is 1 to add and -1 to subtract. */
 
 static void move_date(tn_call *call, size_t row) {
-    const tn_int128 days = tn_call_wide(call, 0, row) + variant(call) * tn_call_wide(call, 1, row);
+    const tn_int128 days =
+        tn_call_wide(call, 0, row) + tn_call_variant(call) * tn_call_wide(call, 1, row);
     call->out.vector.i32[row] = (int32_t)days;
     if (days < TN_FIRST_DAY || days > TN_LAST_DAY)
         tn_call_fail_overflow(call, row);
@@ -40,12 +37,13 @@ static void move_date(tn_call *call, size_t row) {
 
 static void move_timestamp(tn_call *call, size_t row) {
     const tn_interval by = interval_at(call, 1, row);
-    const tn_int128 sign = variant(call);
+    const tn_int128 sign = tn_call_variant(call);
     set_moved(call, row, tn_call_integer(call, 0, row), sign * by.months, sign * by.micros);
 }
 
 static void move_time(tn_call *call, size_t row) {
-    const int64_t by = variant(call) * tn_calendar_time_of(interval_at(call, 1, row).micros);
+    const int64_t by =
+        tn_call_variant(call) * tn_calendar_time_of(interval_at(call, 1, row).micros);
     call->out.vector.i64[row] =
         tn_calendar_time_of(tn_calendar_time_of(tn_call_integer(call, 0, row)) + by);
 }
@@ -53,17 +51,17 @@ static void move_time(tn_call *call, size_t row) {
 static void add_intervals(tn_call *call, size_t row) {
     const tn_interval a = call->n_args > 1 ? interval_at(call, 0, row) : (tn_interval){0};
     const tn_interval b = interval_at(call, call->n_args - 1, row);
-    const tn_int128 sign = variant(call);
+    const tn_int128 sign = tn_call_variant(call);
     set_interval(call, row, a.months + sign * b.months, a.micros + sign * b.micros);
 }
 
 static void scale_interval(tn_call *call, size_t row) {
     const long double factor = tn_call_real(call, 1, row);
     tn_interval scaled;
-    if (variant(call) < 0 && factor == 0)
+    if (tn_call_variant(call) < 0 && factor == 0)
         tn_call_fail(call, row, "division by zero");
-    else if (tn_interval_scale(interval_at(call, 0, row), variant(call) < 0 ? 1 / factor : factor,
-                               &scaled))
+    else if (tn_interval_scale(interval_at(call, 0, row),
+                               tn_call_variant(call) < 0 ? 1 / factor : factor, &scaled))
         call->out.vector.i128[row] = tn_interval_pack(scaled);
     else
         tn_call_fail_overflow(call, row);
@@ -136,8 +134,8 @@ static void count_units(tn_call *call, size_t row) {
     tn_interval unit;
     if (read_unit(call, row, &unit))
         tn_call_set_exact(call, row,
-                          variant(call) * (unit.months ? elapsed(a, b).months / unit.months
-                                                       : ((tn_int128)a - b) / unit.micros));
+                          tn_call_variant(call) * (unit.months ? elapsed(a, b).months / unit.months
+                                                               : ((tn_int128)a - b) / unit.micros));
 }
 
 /* Weeks start on Monday, and centuries and millennia in a year that ends in 1. */

@@ -67,7 +67,7 @@ int64_t tn_date_part_of(tn_date_part part, int32_t days, int64_t micros) {
 }
 
 static tn_date_part part_of(const tn_call *call) {
-    return (tn_date_part)call->expr->function->variant;
+    return (tn_date_part)tn_call_variant(call);
 }
 
 /* A column's dates mostly span a few years, so looking their parts up beats working them out. */

@@ -135,7 +135,7 @@ static const token_list *pattern_at(tn_call *call, size_t row) {
     tn_arena_reset(last->arena);
     last->tokens = (token_list){0};
     const tn_text pattern = tn_text_argument(call, 1, row);
-    if (tokenize(last->arena, pattern, (dialect)call->expr->function->variant, &last->tokens))
+    if (tokenize(last->arena, pattern, (dialect)tn_call_variant(call), &last->tokens))
         return &last->tokens;
     last->tokens.n = 0;
     tn_call_fail(call, row,

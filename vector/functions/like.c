@@ -147,13 +147,12 @@ static const char *compile_row(tn_call *call, size_t row, pattern *segments) {
     tn_arena *arena = matcher_of(call)->arena;
     tn_arena_reset(arena);
     tn_text escape = call->n_args > 2 ? tn_text_argument(call, 2, row) : (tn_text){"\\", 1};
-    return compile(arena, tn_text_argument(call, 1, row), escape, call->expr->function->variant,
-                   segments);
+    return compile(arena, tn_text_argument(call, 1, row), escape, tn_call_variant(call), segments);
 }
 
 static inline tn_text subject(tn_call *call, size_t row) {
     tn_text text = tn_text_argument(call, 0, row);
-    if (!call->expr->function->variant)
+    if (!tn_call_variant(call))
         return text;
     GString *space = g_string_set_size(matcher_of(call)->folded, text.length * TN_TEXT_CASE_GROWTH);
     return tn_text_change_case(text, TN_TEXT_LOWER, space->str);

@@ -54,8 +54,8 @@ static tn_int128 drop_digits(tn_int128 value, int n_dropped, rounding mode) {
 static void round_exact(tn_call *call, size_t row) {
     const int scale = tn_decimal_type_of(call->args[0]->vector.type).scale;
     const int digits = MIN(digits_at(call, row), scale);
-    tn_int128 value = drop_digits(tn_call_wide(call, 0, row), scale - digits,
-                                  (rounding)call->expr->function->variant);
+    tn_int128 value =
+        drop_digits(tn_call_wide(call, 0, row), scale - digits, (rounding)tn_call_variant(call));
     if (tn_decimal_shift(value, MAX(-digits, 0), &value))
         tn_call_set_exact(call, row, value);
     else
@@ -165,7 +165,7 @@ static void lcm(tn_call *call, size_t row) {
 
 static void combine_bits(tn_call *call, size_t row) {
     const int64_t a = tn_call_integer(call, 0, row), b = tn_call_integer(call, 1, row);
-    const int64_t symbol = call->expr->function->variant;
+    const int64_t symbol = tn_call_variant(call);
     call->out.vector.i64[row] = symbol == '&' ? a & b : symbol == '|' ? a | b : a ^ b;
 }
 
@@ -179,9 +179,8 @@ static void shift_bits(tn_call *call, size_t row) {
     if (places < 0)
         tn_call_fail(call, row, "cannot shift by a negative number of bits");
     else
-        tn_call_set_exact(call, row,
-                          call->expr->function->variant == '<' ? x * ((tn_int128)1 << places)
-                                                               : x >> places);
+        tn_call_set_exact(
+            call, row, tn_call_variant(call) == '<' ? x * ((tn_int128)1 << places) : x >> places);
 }
 
 #define EXACT(kind, mode, n_digits)                                                                \

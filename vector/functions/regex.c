@@ -106,7 +106,7 @@ static tn_text group_of(const GMatchInfo *match, int64_t group) {
 
 static dialect read_flags(tn_call *call, size_t row, size_t arg, bool *is_global) {
     const tn_text flags = arg < call->n_args ? tn_text_argument(call, arg, row) : (tn_text){0};
-    dialect kind = (dialect)call->expr->function->variant;
+    dialect kind = (dialect)tn_call_variant(call);
     for (size_t i = 0; i < flags.length; i++) {
         if (flags.bytes[i] == 'g' && is_global)
             *is_global = true;
@@ -119,7 +119,7 @@ static dialect read_flags(tn_call *call, size_t row, size_t arg, bool *is_global
 }
 
 static void matches(tn_call *call, size_t row) {
-    bool is_similar = call->expr->function->variant == SIMILAR;
+    bool is_similar = tn_call_variant(call) == SIMILAR;
     g_autoptr(GMatchInfo) match =
         search(call, row, is_similar ? SIMILAR : read_flags(call, row, 2, NULL));
     call->out.vector.u8[row] = match && g_match_info_matches(match);
@@ -150,7 +150,7 @@ static void first_match(tn_call *call, size_t row) {
     if (!match)
         return;
     int n_groups = g_regex_get_capture_count(g_match_info_get_regex(match));
-    const tn_text found = group_of(match, MIN(call->expr->function->variant, n_groups));
+    const tn_text found = group_of(match, MIN(tn_call_variant(call), n_groups));
     if (found.bytes)
         tn_text_return(call, row, found);
     else

@@ -7,10 +7,6 @@ enum { LEFT = 1, RIGHT = 2 };
 
 static const tn_text blank = {" ", 1};
 
-static int64_t variant(const tn_call *call) {
-    return call->expr->function->variant;
-}
-
 /* Far beyond any string, and small enough to add and negate. */
 static int64_t count_at(const tn_call *call, size_t arg, size_t row) {
     const int64_t limit = INT64_MAX / 4, count = tn_call_integer(call, arg, row);
@@ -61,14 +57,16 @@ static void count_characters(tn_call *call, size_t row) {
 }
 
 static void count_bytes(tn_call *call, size_t row) {
-    tn_call_set_exact(call, row, (tn_int128)tn_call_string(call, 0, row)->length * variant(call));
+    tn_call_set_exact(call, row,
+                      (tn_int128)tn_call_string(call, 0, row)->length * tn_call_variant(call));
 }
 
 static void change_case(tn_call *call, size_t row) {
     const tn_text text = tn_text_argument(call, 0, row);
     char *space = tn_call_text_space(call, row, text.length * TN_TEXT_CASE_GROWTH);
     if (space)
-        tn_text_return(call, row, tn_text_change_case(text, (tn_text_case)variant(call), space));
+        tn_text_return(call, row,
+                       tn_text_change_case(text, (tn_text_case)tn_call_variant(call), space));
 }
 
 static void substring(tn_call *call, size_t row) {
@@ -89,8 +87,8 @@ static void take_end(tn_call *call, size_t row) {
     const int64_t n = count_at(call, 1, row), total = (int64_t)tn_text_characters(text);
     const int64_t n_taken = n < 0 ? MAX(total + n, 0) : MIN(n, total);
     tn_text_return(call, row,
-                   variant(call) == LEFT ? tn_text_head(text, n_taken)
-                                         : tn_text_skip(text, total - n_taken));
+                   tn_call_variant(call) == LEFT ? tn_text_head(text, n_taken)
+                                                 : tn_text_skip(text, total - n_taken));
 }
 
 static tn_text last_character(tn_text text) {
@@ -103,9 +101,11 @@ static tn_text last_character(tn_text text) {
 static void trim(tn_call *call, size_t row) {
     tn_text text = tn_text_argument(call, 0, row);
     const tn_text set = call->n_args > 1 ? tn_text_argument(call, 1, row) : blank;
-    while (variant(call) & LEFT && text.length > 0 && tn_text_find(set, tn_text_head(text, 1)))
+    while (tn_call_variant(call) & LEFT && text.length > 0 &&
+           tn_text_find(set, tn_text_head(text, 1)))
         text = tn_text_skip(text, 1);
-    while (variant(call) & RIGHT && text.length > 0 && tn_text_find(set, last_character(text)))
+    while (tn_call_variant(call) & RIGHT && text.length > 0 &&
+           tn_text_find(set, last_character(text)))
         text.length -= last_character(text).length;
     tn_text_return(call, row, text);
 }
@@ -131,9 +131,9 @@ static void locate(tn_call *call, size_t row) {
 
 static void has_part(tn_call *call, size_t row) {
     const tn_text text = tn_text_argument(call, 0, row), part = tn_text_argument(call, 1, row);
-    call->out.vector.u8[row] = variant(call) == LEFT    ? tn_text_starts_with(text, part)
-                               : variant(call) == RIGHT ? tn_text_ends_with(text, part)
-                                                        : tn_text_find(text, part) != NULL;
+    call->out.vector.u8[row] = tn_call_variant(call) == LEFT    ? tn_text_starts_with(text, part)
+                               : tn_call_variant(call) == RIGHT ? tn_text_ends_with(text, part)
+                                                                : tn_text_find(text, part) != NULL;
 }
 
 /* Takes the text before the first separator, and the separator. False if there is none. */
@@ -197,13 +197,13 @@ BUILT(pad) {
     const tn_text fill = call->n_args > 2 ? tn_text_argument(call, 2, row) : blank;
     const int64_t missing = width - (int64_t)tn_text_characters(text),
                   period = (int64_t)tn_text_characters(fill);
-    if (variant(call) == RIGHT)
+    if (tn_call_variant(call) == RIGHT)
         append(out, text);
     if (period > 0) {
         append_copies(out, fill, missing / period);
         append(out, tn_text_head(fill, missing % period));
     }
-    if (variant(call) == LEFT)
+    if (tn_call_variant(call) == LEFT)
         append(out, text);
 }
 
@@ -227,10 +227,10 @@ static void overlay(tn_call *call, size_t row) {
 /* The variant is 1 if the first argument is a separator. NULLs are left out. */
 BUILT(concat) {
     bool is_first = true;
-    for (size_t i = (size_t)variant(call); i < call->n_args; i++) {
+    for (size_t i = (size_t)tn_call_variant(call); i < call->n_args; i++) {
         if (tn_operand_is_null(call->args[i], row))
             continue;
-        if (!is_first && variant(call))
+        if (!is_first && tn_call_variant(call))
             append(out, tn_text_argument(call, 0, row));
         append(out, tn_text_argument(call, i, row));
         is_first = false;
@@ -272,7 +272,7 @@ static void character(tn_call *call, size_t row) {
 
 static void checksum(tn_call *call, size_t row) {
     const tn_text text = tn_text_argument(call, 0, row);
-    g_autofree char *digits = g_compute_checksum_for_data((GChecksumType)variant(call),
+    g_autofree char *digits = g_compute_checksum_for_data((GChecksumType)tn_call_variant(call),
                                                           (const guchar *)text.bytes, text.length);
     tn_call_set_text(call, row, digits, strlen(digits));
 }
@@ -289,7 +289,7 @@ static void hex_of_integer(tn_call *call, size_t row) {
     uint64_t bits = (uint64_t)tn_call_integer(call, 0, row);
     char digits[sizeof "0123456789abcdef"];
     g_snprintf(
-        digits, sizeof digits, variant(call) == TN_TEXT_UPPER ? "%llX" : "%llx",
+        digits, sizeof digits, tn_call_variant(call) == TN_TEXT_UPPER ? "%llX" : "%llx",
         (unsigned long long)(call->args[0]->storage == TN_STORAGE_I32 ? (uint32_t)bits : bits));
     tn_call_set_text(call, row, digits, strlen(digits));
 }

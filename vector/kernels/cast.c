@@ -4,14 +4,10 @@
 #include "vector/kernels/kernels.h"
 #include "vector/simd.h"
 
-static bool is_exact(tn_type type) {
-    return tn_type_is_integer(type) || type.kind == TN_TYPE_DECIMAL;
-}
-
 static bool holds_all(tn_type from, tn_type to) {
     if (tn_type_is_integer(from) && tn_type_is_integer(to))
         return to.kind >= from.kind;
-    if (!is_exact(from) || to.kind != TN_TYPE_DECIMAL)
+    if (!tn_type_is_exact(from) || to.kind != TN_TYPE_DECIMAL)
         return false;
     from = tn_decimal_type_of(from);
     return to.scale >= from.scale && to.precision - to.scale >= from.precision - from.scale;
@@ -84,7 +80,7 @@ static bool cast_batch(tn_call *call) {
         scale_up(call->args[0], call->n_rows, tn_decimal_power(shift), &call->out);
         return true;
     }
-    if (is_exact(from) && to.kind == TN_TYPE_DOUBLE) {
+    if (tn_type_is_exact(from) && to.kind == TN_TYPE_DOUBLE) {
         to_double(call);
         return true;
     }

@@ -136,7 +136,7 @@ TN_SIMD static void blend(void *restrict out, const void *restrict values, bool 
 }
 
 void tn_kernel_fill(const tn_vector *vector, size_t n_rows, const void *value) {
-    const size_t width = tn_storage_bytes(tn_type_storage(vector->type)), total = n_rows * width;
+    const size_t width = tn_type_bytes(vector->type), total = n_rows * width;
     char *bytes = memcpy(vector->data, value, width);
     for (size_t filled = width; filled < total; filled *= 2)
         memcpy(bytes + filled, bytes, MIN(filled, total - filled));

@@ -152,8 +152,7 @@ static bool keeps_strings(G_GNUC_UNUSED tn_file_reader *base, G_GNUC_UNUSED size
 static bool read_rows(tn_file_reader *base, size_t column, tn_selection rows, tn_vector *out,
                       G_GNUC_UNUSED GError **error) {
     const tn_vector *values = &self(base)->columns[column].values;
-    tn_gather_values(values->u8, tn_storage_bytes(tn_type_storage(values->type)), rows.rows, rows.n,
-                     out->data);
+    tn_gather_values(values->u8, tn_type_bytes(values->type), rows.rows, rows.n, out->data);
     tn_gather_values(values->nulls, 1, rows.rows, rows.n, out->nulls);
     if (!memchr(out->nulls, 1, rows.n))
         out->nulls = NULL;

@@ -73,7 +73,7 @@ bool tn_conversion_plan(const tn_parquet_field *field, tn_type type, tn_conversi
         .field = field,
         .type = type,
         .route = choose_route(field, type),
-        .value_bytes = tn_storage_bytes(tn_type_storage(type)),
+        .value_bytes = tn_type_bytes(type),
     };
     set_limits(conversion);
     return true;

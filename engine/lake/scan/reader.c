@@ -1,7 +1,7 @@
 #include "engine/lake/scan/reader.h"
 
 static void fill(tn_vector *out, const tn_value *value, size_t n_rows) {
-    size_t width = tn_storage_bytes(tn_type_storage(out->type));
+    size_t width = tn_type_bytes(out->type);
     tn_vector_set(out, 0, value);
     for (size_t done = 1; done < n_rows; done *= 2)
         memcpy(out->u8 + done * width, out->u8, MIN(done, n_rows - done) * width);

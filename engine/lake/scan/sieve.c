@@ -197,7 +197,7 @@ static void test_entries(tn_sieve *sieve, sieve_step *step, const tn_dictionary 
     if (!tn_buffer_reserve(&step->verdicts, n + 1, NULL))
         return;
     uint8_t *verdicts = memset(step->verdicts.data, 0, n + 1), is_null = 1;
-    size_t width = tn_storage_bytes(tn_type_storage(dictionary->entries.type));
+    size_t width = tn_type_bytes(dictionary->entries.type);
     for (size_t done = 0, count; done <= n; done += count) {
         count = done < n ? MIN(n - done, TN_BATCH_ROWS) : 1;
         step->inputs[0] = dictionary->entries;

@@ -42,7 +42,7 @@ static tarn_relation describe_relation(viewer *view, size_t input) {
 static tarn_join_column describe_operand(viewer *view, tn_input_set inputs,
                                          const tn_expr *operand) {
     const tn_estimation *estimation = view->owner->block->estimation;
-    size_t input = tn_input_set_first(inputs);
+    size_t input = tn_bitset_first(inputs);
     operand = tn_join_block_without_widening(operand);
     tn_column_statistics statistics =
         tn_rules_expression(&estimation->rules, input_by_rules(view, input), operand);
@@ -92,7 +92,7 @@ static void describe_residual(viewer *view, const tn_block_condition *condition)
     const tn_rules *rules = &view->owner->block->estimation->rules;
     tn_estimate product = {.rows = 1};
     for (tn_input_set rest = condition->inputs; rest; rest &= rest - 1) {
-        const tn_estimate *input = input_by_rules(view, tn_input_set_first(rest));
+        const tn_estimate *input = input_by_rules(view, tn_bitset_first(rest));
         tn_rules_set_rows(&product, product.rows * input->rows);
         TN_PUSH_ALL(rules->arena, &product.columns, input->columns);
     }
@@ -101,7 +101,7 @@ static void describe_residual(viewer *view, const tn_block_condition *condition)
         product.columns.items[i].statistics.histogram = NULL;
     double rows = product.rows;
     const tn_expr *expr = condition->expr;
-    tn_rules_filter(rules, &product, (tn_expr_list){.items = &expr, .n = 1});
+    tn_rules_filter(rules, &product, TN_EXPRS(expr));
     TN_PUSH(view->owner->arena, &view->residuals,
             (tarn_residual){condition->inputs, product.rows / rows});
 }

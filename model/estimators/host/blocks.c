@@ -200,7 +200,7 @@ double tn_estimator_count_operator(tn_estimation *estimation, tn_node *node,
         return TARN_DECLINE;
     tn_join_block *block = tn_join_block_around(estimation, node, estimate);
     tn_estimator_open_block(estimator, block);
-    double rows = rows_from_chain(block->source.context, tn_input_set_of(0), trail);
+    double rows = rows_from_chain(block->source.context, tn_bitset_of(0), trail);
     close_chain(block->source.context);
     return rows;
 }

@@ -119,7 +119,7 @@ static tn_vector private_vector(const tarn_vector *from, row_span rows, const tn
 static void prepare(struct tarn_filter_private *own, size_t n_rows) {
     tn_arena *arena = own->owner->arena;
     if (!own->evaluator) {
-        own->evaluator = tn_filter_new((tn_expr_list){.items = &own->expr, .n = 1}, own->slots);
+        own->evaluator = tn_filter_new(TN_EXPRS(own->expr), own->slots);
         g_ptr_array_add(own->owner->evaluators, own->evaluator);
         own->spaces = TN_NEW_ARRAY(arena, tn_vector, own->slots.n);
         own->vectors = TN_NEW_ARRAY(arena, tn_vector, own->slots.n);
@@ -182,7 +182,7 @@ double tn_host_default_selectivity(const tarn_filter *filter) {
     tn_node scan = *tn_join_block_scan(own->owner->block, own->input);
     scan.predicate = (tn_expr_list){0};
     double all = tn_estimation_scan(estimation, &estimation->rules, &scan)->rows;
-    scan.predicate = (tn_expr_list){.items = &own->expr, .n = 1};
+    scan.predicate = TN_EXPRS(own->expr);
     return tn_estimation_scan(estimation, &estimation->rules, &scan)->rows / all;
 }
 

@@ -47,7 +47,6 @@ void tn_host_announce_node(tn_estimator *estimator, const tn_node *node);
 
 /* tables.c */
 
-tarn_type tn_host_type(tn_type type);
 tarn_value tn_host_value(tn_arena *arena, const tn_value *value);
 /* Sets context.tables from the covered ones. */
 bool tn_host_describe_tables(tn_estimator *estimator, GError **error);

@@ -1,10 +1,10 @@
 /* Tables, their statistics and their rows, in the public types. */
 #include "model/estimators/host/host.h"
-#include "model/plan/walk.h"
+#include "model/plan/tree.h"
 
 enum { SECONDS_A_DAY = 86400 };
 
-tarn_type tn_host_type(tn_type type) {
+static tarn_type public_type(tn_type type) {
     if (type.kind == TN_TYPE_UNREADABLE || type.kind == TN_TYPE_INTERVAL)
         return TARN_UNREADABLE;
     switch (tn_type_storage(type)) {
@@ -19,7 +19,7 @@ tarn_type tn_host_type(tn_type type) {
 }
 
 tarn_value tn_host_value(tn_arena *arena, const tn_value *value) {
-    switch (tn_host_type(value->type)) {
+    switch (public_type(value->type)) {
     case TARN_TEXT: {
         size_t length = value->string.length;
         return (tarn_value){
@@ -36,7 +36,7 @@ tarn_value tn_host_value(tn_arena *arena, const tn_value *value) {
 
 /* The inverse of tn_statistics_position. */
 static double stored_number(tn_type type, double position, int utc_offset_seconds) {
-    if (tn_host_type(type) != TARN_INTEGER)
+    if (public_type(type) != TARN_INTEGER)
         return position;
     switch (type.kind) {
     case TN_TYPE_DATE:
@@ -82,7 +82,7 @@ static void describe_histogram(tn_arena *arena, const tn_histogram *histogram, t
 static tarn_column describe_column(tn_arena *arena, const tn_table *table, size_t position) {
     const tn_column *column = &table->columns.items[position];
     tarn_column view = {column->name, tn_arena_strdup(arena, tn_type_to_name(column->type).text),
-                        tn_host_type(column->type), .min = -INFINITY, .max = INFINITY};
+                        public_type(column->type), .min = -INFINITY, .max = INFINITY};
     if (!table->statistics || table->statistics->columns[position].is_unknown)
         return view;
     const tn_column_statistics *statistics = &table->statistics->columns[position];

@@ -3,6 +3,8 @@
  * Sources: joinrels.c, equivclass.c and calc_joinrel_size_estimate in costsize.c. */
 #include "model/estimators/postgres/postgres.h"
 
+#include "base/bitset.h"
+
 enum { TARGET };
 
 static const tarn_parameter parameters[] = {
@@ -146,7 +148,7 @@ static double estimate(tarn_estimator_context *context, tarn_block *block, tarn_
     double rows = 1;
     for (tarn_relation_set joined = 0; joined != set;) {
         tarn_relation_set added = next_relation(block, joined, set & ~joined);
-        const tarn_relation *relation = &block->relations[__builtin_ctzll(added)];
+        const tarn_relation *relation = &block->relations[tn_bitset_first(added)];
         double own_rows = whole_rows(state->rows[relation - block->relations]);
         double share = join_selectivity(context, block, joined, added);
         rows = whole_rows(rows * own_rows * share);

@@ -95,7 +95,7 @@ static double estimate(tarn_estimator_context *context, tarn_block *block, tarn_
     tn_rival_graph graph;
     if (!tn_rival_read_graph(context, arena, block, set, &graph))
         return TARN_DECLINE;
-    tn_rival_tree tree = tn_rival_span(arena, &graph, tn_rival_first(set));
+    tn_rival_tree tree = tn_rival_span(arena, &graph, tn_bitset_first(set));
     tn_rival_network **networks = tn_rival_networks(rival, arena, block, &tree);
     if (!networks)
         return TARN_DECLINE;

@@ -143,11 +143,11 @@ static absorber eliminate_below(const elimination *e, uint32_t branch) {
 
 /* From the largest table, a star's other tables are leaves, whose v is exact. */
 static uint32_t largest_relation(const tarn_block *block, tarn_relation_set set) {
-    uint32_t largest = tn_rival_first(set);
+    uint32_t largest = tn_bitset_first(set);
     for (; set; set &= set - 1) {
-        if (block->relations[tn_rival_first(set)].table->rows >
+        if (block->relations[tn_bitset_first(set)].table->rows >
             block->relations[largest].table->rows)
-            largest = tn_rival_first(set);
+            largest = tn_bitset_first(set);
     }
     return largest;
 }

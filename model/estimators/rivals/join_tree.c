@@ -4,13 +4,14 @@
 
 #include <math.h>
 
-double tn_rival_distinct(const tarn_table *table, uint32_t column) {
+/* By the table's statistics, or else its rows. */
+static double distinct_values(const tarn_table *table, uint32_t column) {
     const tarn_column *described = &table->columns[column];
     return fmax(1, described->has_statistics ? described->distinct : table->rows);
 }
 
 static bool holds(const tn_rival_class *class, uint32_t relation) {
-    return class->relations & tn_rival_set_of(relation);
+    return class->relations & tn_bitset_of(relation);
 }
 
 /* These return the obstacle, or NULL. */
@@ -28,18 +29,18 @@ static const char *read_class(tn_arena *arena, tn_rival_graph *graph, const tarn
     const char *obstacle = NULL;
     for (size_t i = 0; i < from->n_columns; i++) {
         const tarn_join_column *member = &from->columns[i];
-        if (!(graph->set & tn_rival_set_of(member->relation)))
+        if (!(graph->set & tn_bitset_of(member->relation)))
             continue;
         if (holds(&class, member->relation))
             obstacle = "two columns of one relation must equal the same key";
-        class.relations |= tn_rival_set_of(member->relation);
+        class.relations |= tn_bitset_of(member->relation);
         class.columns[member->relation] = member->column;
         if (!member->table || member->table->columns[member->column].type == TARN_UNREADABLE)
             obstacle = "a join key is computed or unreadable";
         else
-            class.distinct = fmax(class.distinct, tn_rival_distinct(member->table, member->column));
+            class.distinct = fmax(class.distinct, distinct_values(member->table, member->column));
     }
-    if (__builtin_popcountll(class.relations) < 2)
+    if (tn_bitset_size(class.relations) < 2)
         return NULL;
     TN_PUSH(arena, &graph->classes, class);
     return obstacle;
@@ -50,18 +51,18 @@ bool tn_rival_read_graph(const tarn_estimator_context *context, tn_arena *arena,
     *graph = (tn_rival_graph){block, set, .selectivity = 1};
     const char *obstacle = NULL;
     for (tarn_relation_set rest = set; rest && !obstacle; rest &= rest - 1)
-        obstacle = check_relation(&block->relations[tn_rival_first(rest)]);
+        obstacle = check_relation(&block->relations[tn_bitset_first(rest)]);
     for (size_t i = 0; i < block->n_classes && !obstacle; i++)
         obstacle = read_class(arena, graph, &block->classes[i]);
     for (tarn_relation_set rest = set; rest && !obstacle; rest &= rest - 1) {
         size_t n_keys = 0;
         for (size_t i = 0; i < graph->classes.n; i++)
-            n_keys += holds(&graph->classes.items[i], tn_rival_first(rest));
+            n_keys += holds(&graph->classes.items[i], tn_bitset_first(rest));
         if (n_keys > TN_RIVAL_MAX_KEY_COLUMNS)
             obstacle = "a relation is joined on too many columns";
     }
     for (size_t i = 0; i < block->n_residuals; i++) {
-        if (!(block->residuals[i].relations & ~set) && __builtin_popcountll(set) > 1)
+        if (!(block->residuals[i].relations & ~set) && tn_bitset_size(set) > 1)
             graph->selectivity *= block->residuals[i].selectivity;
     }
     if (obstacle)
@@ -83,7 +84,7 @@ tn_rival_key tn_rival_shared_key(const tn_rival_graph *graph, uint32_t relation,
 static double uniqueness(const tn_rival_graph *graph, const tn_rival_class *class,
                          uint32_t relation) {
     const tarn_table *table = graph->block->relations[relation].table;
-    return fmin(1, tn_rival_distinct(table, class->columns[relation]) / fmax(1, table->rows));
+    return fmin(1, distinct_values(table, class->columns[relation]) / fmax(1, table->rows));
 }
 
 /* With any positive weight for each class, the heaviest tree is a join tree if there is one. Ties
@@ -104,7 +105,7 @@ static double cycle_selectivity(const tn_rival_graph *graph, const tn_rival_tree
     double selectivity = 1;
     for (size_t i = 0; i < graph->classes.n; i++) {
         const tn_rival_class *class = &graph->classes.items[i];
-        int n_lost = __builtin_popcountll(class->relations) - 1;
+        int n_lost = (int)tn_bitset_size(class->relations) - 1;
         for (const tn_rival_branch *at = tree->branches + 1; at < tree->branches + tree->n; at++)
             n_lost -=
                 holds(class, at->relation) && holds(class, tree->branches[at->parent].relation);
@@ -120,10 +121,10 @@ tn_rival_tree tn_rival_span(tn_arena *arena, const tn_rival_graph *graph, uint32
     double *weights = TN_NEW_ARRAY(arena, double, n);
     uint32_t *parents = TN_NEW_ARRAY(arena, uint32_t, n);
     tree.branches[tree.n++].relation = root;
-    for (tarn_relation_set outside = graph->set & ~tn_rival_set_of(root); outside;) {
-        uint32_t latest = tree.n - 1, next = tn_rival_first(outside);
+    for (tarn_relation_set outside = graph->set & ~tn_bitset_of(root); outside;) {
+        uint32_t latest = tree.n - 1, next = tn_bitset_first(outside);
         for (tarn_relation_set rest = outside; rest; rest &= rest - 1) {
-            uint32_t relation = tn_rival_first(rest);
+            uint32_t relation = tn_bitset_first(rest);
             double weight = link_weight(graph, tree.branches[latest].relation, relation);
             if (weight > weights[relation]) {
                 weights[relation] = weight;
@@ -133,9 +134,9 @@ tn_rival_tree tn_rival_span(tn_arena *arena, const tn_rival_graph *graph, uint32
         }
         uint32_t parent = tree.branches[parents[next]].relation;
         tree.branches[tree.n++] = (tn_rival_branch){
-            next, parents[next], tn_rival_shared_key(graph, next, tn_rival_set_of(parent)),
-            tn_rival_shared_key(graph, parent, tn_rival_set_of(next))};
-        outside &= ~tn_rival_set_of(next);
+            next, parents[next], tn_rival_shared_key(graph, next, tn_bitset_of(parent)),
+            tn_rival_shared_key(graph, parent, tn_bitset_of(next))};
+        outside &= ~tn_bitset_of(next);
     }
     tree.selectivity = graph->selectivity * cycle_selectivity(graph, &tree);
     return tree;

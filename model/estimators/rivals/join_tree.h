@@ -26,8 +26,6 @@ bool tn_rival_read_graph(const tarn_estimator_context *context, tn_arena *arena,
  */
 tn_rival_key tn_rival_shared_key(const tn_rival_graph *graph, uint32_t relation,
                                  tarn_relation_set others);
-/* By the table's statistics, or else its rows. */
-double tn_rival_distinct(const tarn_table *table, uint32_t column);
 
 /* The keys have no columns for a root, or where only other conditions join the two. */
 typedef struct {

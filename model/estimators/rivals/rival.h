@@ -4,6 +4,7 @@
  * whatever depends on one is a part of the synopsis that is made on first use. A part depends on
  * its request alone, so no estimate depends on the order of the queries. */
 #pragma once
+#include "base/bitset.h"
 #include "base/list.h"
 #include "tarn/estimator.h"
 
@@ -37,11 +38,3 @@ const void *tn_rival_part(tn_rival *rival, tn_rival_maker *make, const void *req
 /* Zeroed memory that counts towards the synopsis' size. */
 void *tn_rival_keep(tn_rival *rival, size_t count, size_t size);
 #define TN_RIVAL_KEEP(rival, type, count) ((type *)tn_rival_keep(rival, count, sizeof(type)))
-
-static inline tarn_relation_set tn_rival_set_of(uint32_t relation) {
-    return UINT64_C(1) << relation;
-}
-
-static inline uint32_t tn_rival_first(tarn_relation_set set) {
-    return (uint32_t)__builtin_ctzll(set);
-}

@@ -77,7 +77,7 @@ static const tarn_table *table_of(const design *d, uint32_t relation) {
 static double lowest_rate(const design *d, tarn_relation_set relations) {
     double rate = 1;
     for (; relations; relations &= relations - 1)
-        rate = fmin(rate, table_rate(d->context, table_of(d, tn_rival_first(relations))));
+        rate = fmin(rate, table_rate(d->context, table_of(d, tn_bitset_first(relations))));
     return rate;
 }
 
@@ -88,7 +88,7 @@ static const tn_rival_class *best_class(const design *d) {
     for (size_t i = 0; i < d->graph->classes.n; i++) {
         const tn_rival_class *class = &d->graph->classes.items[i];
         tarn_relation_set members = class->relations & d->undecided;
-        int n = __builtin_popcountll(members);
+        int n = tn_bitset_size(members);
         bool is_fine =
             class->distinct * lowest_rate(d, members) >= d->context->arguments[MIN_KEYS].number;
         if (is_fine && (n > most || (best && n == most && class->distinct > best->distinct))) {
@@ -102,7 +102,7 @@ static const tn_rival_class *best_class(const design *d) {
 static void sample_by_key(design *d, const tn_rival_class *class) {
     tarn_relation_set members = class->relations & d->undecided;
     for (tarn_relation_set rest = members; rest; rest &= rest - 1) {
-        uint32_t relation = tn_rival_first(rest);
+        uint32_t relation = tn_bitset_first(rest);
         d->draws[relation].column = class->columns[relation];
         d->draws[relation].stream = d->n_keys_used;
     }
@@ -114,10 +114,10 @@ static void sample_by_key(design *d, const tn_rival_class *class) {
 /* A table that comes twice needs two samples, or each row would always meet itself. */
 static void sample_rest_by_row(design *d) {
     for (tarn_relation_set rest = d->undecided; rest; rest &= rest - 1) {
-        uint32_t relation = tn_rival_first(rest);
+        uint32_t relation = tn_bitset_first(rest);
         for (tarn_relation_set earlier = d->undecided & ~rest; earlier; earlier &= earlier - 1)
             d->draws[relation].stream +=
-                table_of(d, tn_rival_first(earlier)) == table_of(d, relation);
+                table_of(d, tn_bitset_first(earlier)) == table_of(d, relation);
         d->chance *= table_rate(d->context, table_of(d, relation));
     }
 }
@@ -127,10 +127,10 @@ static design choose_samples(const tarn_estimator_context *context, tn_arena *ar
     design d = {context, graph, .draws = TN_NEW_ARRAY(arena, draw, graph->block->n_relations),
                 .chance = 1};
     for (tarn_relation_set rest = graph->set; rest; rest &= rest - 1) {
-        uint32_t relation = tn_rival_first(rest);
+        uint32_t relation = tn_bitset_first(rest);
         d.draws[relation] = (draw){table_of(&d, relation)->index, .column = TARN_NO_COLUMN};
         if (table_rate(context, table_of(&d, relation)) < 1)
-            d.undecided |= tn_rival_set_of(relation);
+            d.undecided |= tn_bitset_of(relation);
     }
     for (const tn_rival_class *class; (class = best_class(&d));)
         sample_by_key(&d, class);
@@ -217,7 +217,7 @@ static double estimate(tarn_estimator_context *context, tarn_block *block, tarn_
     if (!tn_rival_read_graph(context, arena, block, set, &graph))
         return TARN_DECLINE;
     design d = choose_samples(context, arena, &graph);
-    tn_rival_tree tree = tn_rival_span(arena, &graph, tn_rival_first(set));
+    tn_rival_tree tree = tn_rival_span(arena, &graph, tn_bitset_first(set));
     double count = count_join(context, arena, &d, &tree);
     if (count < 0)
         return TARN_DECLINE;

@@ -134,7 +134,7 @@ static uint64_t wanted_code(const wanderer *w, const walks *all, uint32_t id, ui
     uint64_t code = 0;
     for (size_t i = 0; i < w->graph->classes.n; i++) {
         tarn_relation_set members = w->graph->classes.items[i].relations;
-        if (members & tn_rival_set_of(relation) && members & all->visited)
+        if (members & tn_bitset_of(relation) && members & all->visited)
             code = tn_rival_extend_code(code, all->codes[id * w->graph->classes.n + i]);
     }
     return code;
@@ -146,7 +146,7 @@ static bool note_keys(const wanderer *w, const walks *all, uint32_t id, uint32_t
     const held_table *held = &w->tables[relation];
     for (size_t i = 0; i < w->graph->classes.n; i++) {
         const tn_rival_class *class = &w->graph->classes.items[i];
-        if (!(class->relations & tn_rival_set_of(relation)))
+        if (!(class->relations & tn_bitset_of(relation)))
             continue;
         uint32_t column = class->columns[relation];
         if (tn_rival_is_null(&held->columns[column], row))
@@ -178,7 +178,7 @@ static void step(wanderer *w, walks *all, uint32_t relation, const key_index *in
         all->rows[n_alive++] = row;
     }
     all->n_alive = n_alive;
-    all->visited |= tn_rival_set_of(relation);
+    all->visited |= tn_bitset_of(relation);
 }
 
 static void apply_filters(const wanderer *w, walks *all, uint32_t index) {
@@ -244,10 +244,10 @@ static outcome wander(wanderer *w, uint32_t start, size_t n) {
  * fail, the largest table is the best start: in a star it has one choice at each step. */
 static uint32_t choose_start(wanderer *w) {
     tarn_relation_set set = w->graph->set;
-    uint32_t best = tn_rival_first(set);
+    uint32_t best = tn_bitset_first(set);
     double most = 0;
-    for (tarn_relation_set rest = set; rest && __builtin_popcountll(set) > 1; rest &= rest - 1) {
-        uint32_t start = tn_rival_first(rest);
+    for (tarn_relation_set rest = set; rest && tn_bitset_size(set) > 1; rest &= rest - 1) {
+        uint32_t start = tn_bitset_first(rest);
         double effective =
             wander(w, start, (size_t)w->rival->context->arguments[TRIALS].integer).effective;
         if (effective > most || (most == 0 && w->tables[start].n_rows > w->tables[best].n_rows)) {
@@ -267,7 +267,7 @@ static double estimate(tarn_estimator_context *context, tarn_block *block, tarn_
     wanderer w = {rival, arena, &graph, TN_NEW_ARRAY(arena, held_table, block->n_relations),
                   tn_random_child(tn_random_stream(rival->seed, "walks"), set)};
     for (tarn_relation_set rest = set; rest; rest &= rest - 1) {
-        if (!hold_relation(&w, tn_rival_first(rest))) {
+        if (!hold_relation(&w, tn_bitset_first(rest))) {
             context->explain(block, "a table is too large to hold");
             return TARN_DECLINE;
         }

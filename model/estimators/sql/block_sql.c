@@ -156,7 +156,7 @@ static void add_written_equalities(const clause *where, size_t class_number, siz
 /* The set may hold members that the query joins only through other inputs. */
 static void add_class(const clause *where, size_t class_number) {
     const tn_block_class *class = &where->block->classes.items[class_number];
-    if (tn_input_set_size(class->inputs & where->set) < 2)
+    if (tn_bitset_size(class->inputs & where->set) < 2)
         return;
     g_autofree size_t *groups = g_new(size_t, class->members.n);
     g_autofree bool *is_named = g_new0(bool, class->members.n);
@@ -171,7 +171,7 @@ static void add_class(const clause *where, size_t class_number) {
             continue;
         is_named[groups[i]] = true;
         const tn_node *input =
-            where->block->inputs.items[tn_input_set_first(where->block->input_of[member->slot])];
+            where->block->inputs.items[tn_bitset_first(where->block->input_of[member->slot])];
         g_ptr_array_add(names, expr_text(where->block, member, input->kind == TN_NODE_SCAN));
     }
     g_ptr_array_sort(names, compare_texts);
@@ -191,7 +191,7 @@ static void add_conjuncts(const clause *where) {
             add_conjunct(where, condition->expr);
     }
     for (tn_input_set rest = where->set; rest; rest &= rest - 1) {
-        const tn_node *scan = tn_join_block_scan(block, tn_input_set_first(rest));
+        const tn_node *scan = tn_join_block_scan(block, tn_bitset_first(rest));
         tn_expr_list filters =
             scan ? tn_estimation_filters(block->estimation, scan) : (tn_expr_list){0};
         for (size_t i = 0; i < filters.n; i++)
@@ -227,7 +227,7 @@ static void write_from_where(tn_sql_writer *writer, const tn_join_block *block, 
     g_autoptr(GPtrArray) relations = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) conjuncts = g_ptr_array_new_with_free_func(g_free);
     for (tn_input_set rest = set; rest; rest &= rest - 1)
-        g_ptr_array_add(relations, relation_text(writer, block, tn_input_set_first(rest)));
+        g_ptr_array_add(relations, relation_text(writer, block, tn_bitset_first(rest)));
     add_conjuncts(&(clause){block, set, is_canonical, conjuncts});
     append_all(writer->out, relations, is_canonical, " FROM ", ", ");
     append_all(writer->out, conjuncts, is_canonical, " WHERE ", " AND ");

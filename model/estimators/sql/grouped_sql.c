@@ -44,7 +44,7 @@ static tn_input_set sum_out(summer *s, tn_input_set must_remain) {
         untried &= ~input;
         if (!parent)
             continue;
-        s->summed_into[tn_input_set_first(parent)] |= input;
+        s->summed_into[tn_bitset_first(parent)] |= input;
         core &= ~input;
         untried = core & ~must_remain;
     }
@@ -54,7 +54,7 @@ static tn_input_set sum_out(summer *s, tn_input_set must_remain) {
 static void write_product(summer *s, tn_input_set inputs) {
     g_string_append(s->writer.out, "CAST(coalesce(sum(1");
     for (tn_input_set rest = inputs; rest; rest &= rest - 1)
-        g_string_append_printf(s->writer.out, " * n%zu", tn_input_set_first(rest));
+        g_string_append_printf(s->writer.out, " * n%u", tn_bitset_first(rest));
     g_string_append(s->writer.out, "), 0) AS BIGINT)");
 }
 
@@ -63,11 +63,11 @@ static tn_expr_list equalities_within(const summer *s, size_t input) {
     tn_expr_list equalities = {0};
     for (size_t i = 0; i < s->block->classes.n; i++) {
         const tn_block_class *class = &s->block->classes.items[i];
-        const tn_expr *own = first_member(s, class, tn_input_set_of(input));
-        if (tn_input_set_size(class->inputs & s->set) < 2)
+        const tn_expr *own = first_member(s, class, tn_bitset_of(input));
+        if (tn_bitset_size(class->inputs & s->set) < 2)
             continue;
         for (size_t j = 0; j < class->members.n; j++) {
-            if (s->block->input_of[class->members.items[j]->slot] == tn_input_set_of(input))
+            if (s->block->input_of[class->members.items[j]->slot] == tn_bitset_of(input))
                 add_equality(s, own, class->members.items[j], &equalities);
         }
         for (tn_input_set rest = s->summed_into[input]; rest; rest &= rest - 1)
@@ -86,7 +86,7 @@ static void write_join(summer *s, const char *separator, tn_input_set inputs,
         tn_expr_add_slots(s->arena, conditions.items[i], &compared);
     for (tn_input_set rest = inputs; rest; rest &= rest - 1) {
         g_string_append(s->writer.out, rest == inputs ? separator : ", ");
-        write_groups(s, tn_input_set_first(rest), compared);
+        write_groups(s, tn_bitset_first(rest), compared);
     }
     if (conditions.n == 0)
         return;
@@ -97,7 +97,7 @@ static void write_join(summer *s, const char *separator, tn_input_set inputs,
 static void write_groups(summer *s, size_t input, tn_slot_list compared) {
     tn_slot_list keys = {0};
     for (size_t i = 0; i < compared.n; i++) {
-        if (s->block->input_of[compared.items[i]] == tn_input_set_of(input))
+        if (s->block->input_of[compared.items[i]] == tn_bitset_of(input))
             TN_PUSH(s->arena, &keys, compared.items[i]);
     }
     g_string_append(s->writer.out, "(SELECT ");

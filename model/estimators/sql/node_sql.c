@@ -79,7 +79,7 @@ static bool reads_any(const tn_expr *expr, tn_slot_list slots) {
         if (reads_any(expr->args.items[i], slots))
             return true;
     }
-    return expr->kind == TN_EXPR_COLUMN && tn_slot_find(slots, expr->slot) >= 0;
+    return expr->kind == TN_EXPR_COLUMN && tn_slots_contain(slots, expr->slot);
 }
 
 static void write_mark(tn_sql_writer *writer, const tn_node *node) {
@@ -165,7 +165,7 @@ static void write_set(tn_sql_writer *writer, const tn_node *node) {
 static const tn_node *unaggregated(tn_arena *arena, const tn_node *node) {
     if (node->kind == TN_NODE_EXCHANGE)
         return unaggregated(arena, node->children.items[0]);
-    if (node->kind == TN_NODE_AGGREGATE && node->aggregate.phase == TN_PHASE_PARTIAL)
+    if (tn_node_is_partial_aggregate(node))
         return node->children.items[0];
     if (node->kind != TN_NODE_REPEAT)
         return node;
@@ -226,14 +226,14 @@ static void write_computed(tn_sql_writer *writer, const tn_node *node, tn_slot s
     }
     for (size_t i = 0; node->kind == TN_NODE_AGGREGATE && i < node->aggregate.columns.n; i++) {
         const tn_aggregate_column *column = &node->aggregate.columns.items[i];
-        if (column->slot == slot || tn_slot_find(column->states, slot) >= 0)
+        if (column->slot == slot || tn_slots_contain(column->states, slot))
             tn_writer_call(writer, &column->call);
     }
     for (size_t i = 0; node->kind == TN_NODE_WINDOW && i < node->window.columns.n; i++) {
         if (node->window.columns.items[i].slot == slot)
             tn_writer_window_call(writer, &node->window, &node->window.columns.items[i]);
     }
-    if (node->kind == TN_NODE_REPEAT && tn_slot_find(node->repeat.slots, slot) >= 0)
+    if (node->kind == TN_NODE_REPEAT && tn_slots_contain(node->repeat.slots, slot))
         write_repeated(writer, &node->repeat, (size_t)tn_slot_find(node->repeat.slots, slot));
     if (node->kind == TN_NODE_JOIN && node->join.kind == TN_JOIN_MARK && node->join.mark == slot)
         write_mark(writer, node);
@@ -296,7 +296,7 @@ static const tn_node *sort_beneath(const tn_node *node) {
 static const tn_node *with_sort_keys(tn_arena *arena, const tn_node *node, const tn_node *sort) {
     tn_node *copy = tn_arena_copy(arena, node, sizeof *node);
     for (size_t i = 0; i < sort->sort.keys.n; i++) {
-        if (tn_slot_find(copy->outputs, sort->sort.keys.items[i].slot) < 0)
+        if (!tn_slots_contain(copy->outputs, sort->sort.keys.items[i].slot))
             TN_PUSH(arena, &copy->outputs, sort->sort.keys.items[i].slot);
     }
     if (node != sort) {

@@ -152,21 +152,6 @@ static void compare_columns(const tn_rules *rules, tn_estimate *estimate, const 
                   "keeps %.4g", share);
 }
 
-static tn_comparison mirrored(tn_comparison comparison) {
-    switch (comparison) {
-    case TN_COMPARE_LT:
-        return TN_COMPARE_GT;
-    case TN_COMPARE_LE:
-        return TN_COMPARE_GE;
-    case TN_COMPARE_GT:
-        return TN_COMPARE_LT;
-    case TN_COMPARE_GE:
-        return TN_COMPARE_LE;
-    default:
-        return comparison;
-    }
-}
-
 void tn_rules_compare(const tn_rules *rules, tn_estimate *estimate, const tn_expr *comparison) {
     const tn_expr *left = comparison->args.items[0], *right = comparison->args.items[1], *last;
     bool left_varies = tn_rules_count_columns(left, &last) > 0;
@@ -187,7 +172,8 @@ void tn_rules_compare(const tn_rules *rules, tn_estimate *estimate, const tn_exp
     tn_rules_constant_test test = {
         .whole = comparison,
         .operand = tn_rules_without_casts(left_varies ? left : right),
-        .comparison = left_varies ? comparison->comparison : mirrored(comparison->comparison),
+        .comparison =
+            left_varies ? comparison->comparison : tn_comparison_mirror(comparison->comparison),
         .literal = constant->kind == TN_EXPR_CONSTANT ? &constant->value : NULL,
     };
     test.column = operand_statistics(rules, estimate, test.operand);

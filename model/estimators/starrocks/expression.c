@@ -54,10 +54,6 @@ static tn_column_statistics of_case(const tn_rules *rules, const tn_estimate *in
     return unbounded(expr->type, ndv);
 }
 
-static bool is_date_or_timestamp(tn_type type) {
-    return type.kind == TN_TYPE_DATE || type.kind == TN_TYPE_TIMESTAMP;
-}
-
 /* A number such as 19980902 as a place on the axis, or NaN. */
 static double read_as_date(const tn_rules *rules, double number) {
     if (!(number >= 10000101 && number <= 99991231))
@@ -77,16 +73,16 @@ static tn_column_statistics of_cast(const tn_rules *rules, const tn_estimate *in
     tn_column_statistics column = tn_rules_expression(rules, input, operand);
     if (column.is_unknown || knows_no_column(input))
         return tn_statistics_unknown();
-    if (is_date_or_timestamp(expr->type) && !is_date_or_timestamp(operand->type)) {
+    if (tn_type_is_dated(expr->type) && !tn_type_is_dated(operand->type)) {
         /* Quirk: both bounds come from the upper one. */
         double date = read_as_date(rules, column.max);
         if (isnan(date))
             return column;
         column.min = column.max = date;
     }
-    if (is_date_or_timestamp(expr->type))
+    if (tn_type_is_dated(expr->type))
         column.histogram = NULL;
-    if (is_date_or_timestamp(expr->type) || tn_type_is_number(expr->type))
+    if (tn_type_is_dated(expr->type) || tn_type_is_number(expr->type))
         column.avg_size = tn_rules_type_bytes(expr->type);
     return column;
 }

@@ -34,23 +34,15 @@ static void add_outputs(const tn_rules *rules, tn_estimate *estimate, const tn_n
     }
 }
 
-static bool reads_only(const tn_expr *expr, const tn_node *side) {
-    for (size_t i = 0; i < expr->args.n; i++) {
-        if (!reads_only(expr->args.items[i], side))
-            return false;
-    }
-    return expr->kind != TN_EXPR_COLUMN || tn_slot_find(side->outputs, expr->slot) >= 0;
-}
-
 static void add_condition(const tn_rules *rules, const tn_node *node, const tn_expr *condition,
                           tn_rules_join_inputs *join) {
-    const tn_node *left = node->children.items[0], *right = node->children.items[1];
+    tn_slot_list left = node->children.items[0]->outputs, right = node->children.items[1]->outputs;
     tn_join_key key;
     if (tn_rules_as_key(condition, &key)) {
-        if (!reads_only(key.left, left))
+        if (!tn_expr_reads_only(key.left, left))
             key = (tn_join_key){key.right, key.left, key.nulls_match};
-        if (reads_only(key.left, left) && !reads_only(key.left, right) &&
-            reads_only(key.right, right) && !reads_only(key.right, left)) {
+        if (tn_expr_reads_only(key.left, left) && !tn_expr_reads_only(key.left, right) &&
+            tn_expr_reads_only(key.right, right) && !tn_expr_reads_only(key.right, left)) {
             TN_PUSH(rules->arena, &join->keys, key);
             return;
         }
@@ -116,7 +108,8 @@ static double most_groups_for_key(const tn_estimate *input, tn_slot_list keys, s
     return MAX(1, most);
 }
 
-double tn_estimate_groups(const tn_estimate *input, tn_slot_list keys) {
+/* StarRocks' count of the groups that the keys form in the input. */
+static double count_groups(const tn_estimate *input, tn_slot_list keys) {
     bool is_unknown = has_unknown_key(input, keys);
     double groups = is_unknown ? input->rows * FIRST_UNKNOWN_KEY : 1;
     for (size_t i = 0; i < keys.n; i++) {
@@ -149,15 +142,13 @@ static const tn_estimate *unaggregated_input(const tn_node *node) {
     const tn_node *below = node->children.items[0];
     while (node->aggregate.phase == TN_PHASE_FINAL && below->kind == TN_NODE_EXCHANGE)
         below = below->children.items[0];
-    bool is_partial =
-        below->kind == TN_NODE_AGGREGATE && below->aggregate.phase == TN_PHASE_PARTIAL;
-    return is_partial ? child_estimate(below, 0) : child_estimate(node, 0);
+    return child_estimate(tn_node_is_partial_aggregate(below) ? below : node, 0);
 }
 
 static tn_estimate *of_aggregate(const tn_rules *rules, const tn_node *node) {
     const tn_aggregate *aggregate = &node->aggregate;
     const tn_estimate *input = unaggregated_input(node);
-    tn_estimate *estimate = empty_estimate(rules, tn_estimate_groups(input, aggregate->keys));
+    tn_estimate *estimate = empty_estimate(rules, count_groups(input, aggregate->keys));
     for (size_t i = 0; i < aggregate->keys.n; i++) {
         tn_column_statistics key = tn_rules_column(input, aggregate->keys.items[i]);
         if (key.null_fraction != 0)

@@ -93,11 +93,11 @@ static split left_deep_split(const tn_join_block *block, tn_input_set set) {
         tn_input_set rest = set & ~joined;
         tn_input_set choices = rest & written ? rest & written : rest & implied;
         const uint8_t *input = block->by_falling_rows;
-        while (!((choices ? choices : rest) & tn_input_set_of(*input)))
+        while (!((choices ? choices : rest) & tn_bitset_of(*input)))
             input++;
-        if (rest == tn_input_set_of(*input))
+        if (rest == tn_bitset_of(*input))
             return (split){joined, rest};
-        joined |= tn_input_set_of(*input);
+        joined |= tn_bitset_of(*input);
         written |= block->written_neighbours[*input];
         implied |= block->neighbours[*input];
     }
@@ -106,7 +106,7 @@ static split left_deep_split(const tn_join_block *block, tn_input_set set) {
 /* The left-deep order reaches the memo first, so it wins ties. */
 static split smallest_split(const tn_rules *rules, tn_join_block *block, tn_input_set set) {
     split best = left_deep_split(block, set);
-    if (tn_input_set_size(set) == 2 || !tn_input_set_is_connected(set, block->written_neighbours))
+    if (tn_bitset_size(set) == 2 || !tn_input_set_is_connected(set, block->written_neighbours))
         return best;
     tn_estimate left_deep = join_parts(rules, block, best);
     double least = tn_estimate_compute_size(&left_deep);

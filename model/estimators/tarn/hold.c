@@ -101,13 +101,9 @@ static void sort_entries(entry *entries, size_t n) {
     }
 }
 
-static int compare_texts(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 /* Sorts the texts, and renumbers the entries to match. */
 static const tarn_text *order_texts(tn_arena *arena, const gatherer *g) {
-    g_ptr_array_sort(g->texts, compare_texts);
+    g_ptr_array_sort(g->texts, tn_compare_texts);
     tarn_text *texts = TN_NEW_ARRAY(arena, tarn_text, g->texts->len);
     g_autofree uint32_t *ranks = g_new(uint32_t, g->texts->len + 1);
     for (uint32_t rank = 0; rank < g->texts->len; rank++) {

@@ -3,6 +3,7 @@
  * behind it. Equalities that do not fit the forest only scale the result. */
 #include "model/estimators/tarn/joins.h"
 
+#include "base/bitset.h"
 #include "base/list.h"
 
 #include <math.h>
@@ -40,7 +41,7 @@ static bool unite(tarn_relation_set *groups, uint32_t a, uint32_t b) {
         return false;
     tarn_relation_set both = groups[a] | groups[b];
     for (tarn_relation_set rest = both; rest; rest &= rest - 1)
-        groups[__builtin_ctzll(rest)] = both;
+        groups[tn_bitset_first(rest)] = both;
     return true;
 }
 
@@ -281,8 +282,8 @@ static double rows_of_trees(const forest *f, tarn_relation_set set) {
         rows *= dot(message_to(f, root), &joined, root->column->n_bins);
         set &= ~tree_of(f, root->member->relation);
     }
-    for (; set; set &= ~f->same_row[__builtin_ctzll(set)])
-        rows *= tn_relations_sample(f->open, f->same_row[__builtin_ctzll(set)])->rows;
+    for (; set; set &= ~f->same_row[tn_bitset_first(set)])
+        rows *= tn_relations_sample(f->open, f->same_row[tn_bitset_first(set)])->rows;
     return rows;
 }
 

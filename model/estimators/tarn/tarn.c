@@ -1,4 +1,5 @@
 /* The `tarn` estimator: degree bins, exact cells and a weighted sample. See synopsis.h. */
+#include "base/bitset.h"
 #include "model/estimators/builtin.h"
 #include "model/estimators/tarn/joins.h"
 
@@ -87,7 +88,7 @@ static double estimate(tarn_estimator_context *context, tarn_block *block, tarn_
     for (tarn_relation_set rest = set; rest; rest &= rest - 1) {
         const tn_filtered_sample *sample = tn_relations_sample(open, rest & -rest);
         context->explain(block, "%s has %.6g rows after its filters, by %s",
-                         block->relations[__builtin_ctzll(rest)].alias, sample->rows,
+                         block->relations[tn_bitset_first(rest)].alias, sample->rows,
                          sample->passing ? "its cells and sample" : "its own estimate");
     }
     return rows;

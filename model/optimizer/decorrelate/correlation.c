@@ -41,7 +41,7 @@ static void map_node(expr_mapper mapper, tn_node *node) {
 
 static const tn_expr *note_parameters(void *context, const tn_expr *expr) {
     tn_correlation *correlation = context;
-    if (expr->kind == TN_EXPR_COLUMN && tn_slot_find(correlation->outer->outputs, expr->slot) >= 0)
+    if (expr->kind == TN_EXPR_COLUMN && tn_slots_contain(correlation->outer->outputs, expr->slot))
         tn_expr_add_slots(correlation->plan->arena, expr, &correlation->parameters);
     for (size_t i = 0; i < expr->args.n; i++)
         note_parameters(context, expr->args.items[i]);
@@ -56,7 +56,7 @@ void tn_correlation_find_parameters(tn_correlation *correlation, tn_node *subque
 
 bool tn_correlation_in_expr(const tn_correlation *correlation, const tn_expr *expr) {
     bool found =
-        expr->kind == TN_EXPR_COLUMN && tn_slot_find(correlation->parameters, expr->slot) >= 0;
+        expr->kind == TN_EXPR_COLUMN && tn_slots_contain(correlation->parameters, expr->slot);
     for (size_t i = 0; !found && i < expr->args.n; i++)
         found = tn_correlation_in_expr(correlation, expr->args.items[i]);
     return found;

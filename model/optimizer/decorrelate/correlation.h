@@ -2,7 +2,6 @@
  * that it reads. The subquery holds no APPLY any more. It may also read the slots of queries
  * further out, which count as constants until their own APPLY is removed. */
 #pragma once
-#include "model/plan/expr_list.h"
 #include "model/plan/plan.h"
 
 /* A CTE within the subquery that has been given the domain's columns. */

@@ -116,7 +116,7 @@ static joined join_scalar(tn_correlation *correlation, tn_node *subquery) {
 
 /* A mark that only decides whether rows are kept needs no column. */
 static tn_join_kind existence_join_kind(const tn_node *apply) {
-    if (apply->predicate.n != 1 || tn_slot_find(apply->outputs, apply->apply.result) >= 0)
+    if (apply->predicate.n != 1 || tn_slots_contain(apply->outputs, apply->apply.result))
         return TN_JOIN_MARK;
     const tn_expr *condition = apply->predicate.items[0];
     bool is_negated = false;
@@ -188,7 +188,7 @@ static tn_node *replace_apply(tn_correlation *correlation, const tn_node *apply)
         tn_expr_add_conjuncts(plan->arena, condition, &predicate);
     }
     tn_projection_list columns = {0};
-    if (rows.result && tn_slot_find(apply->outputs, slot) >= 0)
+    if (rows.result && tn_slots_contain(apply->outputs, slot))
         TN_PUSH(plan->arena, &columns, (tn_projection){slot, rows.result});
     tn_node *node =
         tn_correlation_project(plan, tn_correlation_filter(plan, rows.node, predicate), columns);

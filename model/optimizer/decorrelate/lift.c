@@ -110,7 +110,7 @@ static void output_what_is_read(tn_arena *arena, tn_node *node, tn_expr_list con
         tn_expr_add_slots(arena, conditions.items[i], &read);
     for (size_t i = 0; i < read.n; i++) {
         tn_slot slot = read.items[i];
-        if (tn_slot_find(yielded, slot) >= 0 && tn_slot_find(node->outputs, slot) < 0)
+        if (tn_slots_contain(yielded, slot) && !tn_slots_contain(node->outputs, slot))
             TN_PUSH(arena, &node->outputs, slot);
     }
 }

@@ -31,8 +31,7 @@ static const tn_expr *rename_expr(void *context, const tn_expr *expr) {
     tn_expr_add_slots(arena, expr, &old);
     for (size_t i = 0; i < old.n; i++)
         TN_PUSH(arena, &fresh, rename_slot(names, old.items[i]));
-    return tn_conjuncts_rename(names->plan, (tn_expr_list){.items = &expr, .n = 1}, old, fresh)
-        .items[0];
+    return tn_conjuncts_rename(names->plan, TN_EXPRS(expr), old, fresh).items[0];
 }
 
 static tn_node_list readers_of(tn_arena *arena, tn_node *with) {

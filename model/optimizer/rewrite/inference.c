@@ -66,9 +66,8 @@ static void add_facts_beneath(tn_arena *arena, const tn_node *node, tn_expr_list
 
 static const tn_expr *copy_to(const tn_plan *plan, const tn_expr *fact, tn_slot from, tn_slot to) {
     const tn_expr *column = tn_plan_column(plan, to);
-    const tn_expr *copy =
-        tn_expr_substitute(plan->arena, fact, (tn_slot_list){.items = &from, .n = 1},
-                           (tn_expr_list){.items = &column, .n = 1});
+    const tn_expr *copy = tn_expr_substitute(
+        plan->arena, fact, (tn_slot_list){.items = &from, .n = 1}, TN_EXPRS(column));
     return tn_expr_with_origin(plan->arena, copy,
                                fact->origin == TN_CONJUNCT_WRITTEN ? TN_CONJUNCT_IMPLIED_BY_JOIN
                                                                    : fact->origin);

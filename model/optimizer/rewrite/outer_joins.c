@@ -36,7 +36,7 @@ static void add_rejected(tn_arena *arena, tn_expr_list conjuncts, tn_slot_list *
         const tn_expr *expr = conjuncts.items[i];
         if (expr->kind == TN_EXPR_OR)
             add_rejected_by_or(arena, expr, slots);
-        else if (expr->kind == TN_EXPR_NOT && expr->args.items[0]->kind == TN_EXPR_IS_NULL)
+        else if (tn_expr_is_not_null_test(expr))
             add_strict(arena, expr->args.items[0]->args.items[0], slots);
         else
             add_strict(arena, expr, slots);

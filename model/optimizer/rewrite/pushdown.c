@@ -58,8 +58,7 @@ static tn_expr_list push_project(const pusher *p, tn_node *node, tn_expr_list co
         if (tn_optimizer_uses(p->optimizer, TN_RULE_CONSTANT_FOLDING))
             expr = tn_expr_fold(p->arena, expr);
         expr = tn_expr_with_origin(p->arena, expr, conjunct->origin);
-        TN_PUSH_ALL(p->arena, &below,
-                    tn_rewrite_simplify(p->optimizer, (tn_expr_list){.items = &expr, .n = 1}));
+        TN_PUSH_ALL(p->arena, &below, tn_rewrite_simplify(p->optimizer, TN_EXPRS(expr)));
     }
     push_to_child(p, node, 0, below);
     return kept;
@@ -165,8 +164,7 @@ static tn_expr_list settle_in_scan(const pusher *p, tn_expr_list conjuncts) {
     tn_expr_list kept = {0};
     for (size_t i = 0; i < conjuncts.n; i++) {
         const tn_expr *expr = conjuncts.items[i];
-        if (expr->origin == TN_CONJUNCT_IMPLIED_BY_JOIN && expr->kind == TN_EXPR_NOT &&
-            expr->args.items[0]->kind == TN_EXPR_IS_NULL) {
+        if (expr->origin == TN_CONJUNCT_IMPLIED_BY_JOIN && tn_expr_is_not_null_test(expr)) {
             const tn_expr *operand = expr->args.items[0]->args.items[0];
             if (operand->kind == TN_EXPR_COLUMN &&
                 !p->optimizer->plan->slots.items[operand->slot].nullable)

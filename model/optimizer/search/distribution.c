@@ -30,7 +30,8 @@ bool tn_distribution_has_name(const tn_distribution *distribution, size_t key,
     return expr->kind == TN_EXPR_COLUMN && has_slot(distribution->keys[key], expr->slot);
 }
 
-void tn_distribution_equate(tn_distribution *distribution, const tn_expr *a, const tn_expr *b) {
+/* Notes that two expressions are equal in every row. */
+static void equate(tn_distribution *distribution, const tn_expr *a, const tn_expr *b) {
     if (a->kind != TN_EXPR_COLUMN || b->kind != TN_EXPR_COLUMN)
         return;
     for (size_t key = 0; key < distribution->n_keys; key++) {
@@ -48,7 +49,7 @@ void tn_distribution_restrict(tn_distribution *distribution, tn_slot_list output
         tn_slot kept[TN_DISTRIBUTION_MAX_NAMES] = {0}, *names = distribution->keys[key];
         size_t n_kept = 0;
         for (size_t i = 0; i < TN_DISTRIBUTION_MAX_NAMES && names[i]; i++) {
-            if (tn_slot_find(outputs, names[i]) >= 0)
+            if (tn_slots_contain(outputs, names[i]))
                 kept[n_kept++] = names[i];
         }
         memcpy(names, kept, sizeof kept);
@@ -66,7 +67,7 @@ tn_distribution tn_distribution_of_join(const tn_join *join, const tn_distributi
         return *build;
     tn_distribution result = *probe;
     for (size_t i = 0; join->kind == TN_JOIN_INNER && i < join->keys.n; i++)
-        tn_distribution_equate(&result, join->keys.items[i].left, join->keys.items[i].right);
+        equate(&result, join->keys.items[i].left, join->keys.items[i].right);
     return result;
 }
 
@@ -110,7 +111,7 @@ tn_distribution tn_distribution_through(const tn_node *node, tn_distribution inp
     for (size_t i = 0; node->kind == TN_NODE_PROJECT && i < node->project.columns.n; i++) {
         const tn_projection *column = &node->project.columns.items[i];
         const tn_expr name = {TN_EXPR_COLUMN, column->expr->type, .slot = column->slot};
-        tn_distribution_equate(&input, &name, column->expr);
+        equate(&input, &name, column->expr);
     }
     tn_distribution_restrict(&input, node->outputs);
     return input;

@@ -14,8 +14,6 @@ typedef struct {
 
 tn_distribution tn_distribution_after(const tn_exchange *exchange);
 bool tn_distribution_has_name(const tn_distribution *distribution, size_t key, const tn_expr *expr);
-/* Notes that two expressions are equal in every row. */
-void tn_distribution_equate(tn_distribution *distribution, const tn_expr *a, const tn_expr *b);
 /* Forgets the slots that are not passed on. */
 void tn_distribution_restrict(tn_distribution *distribution, tn_slot_list outputs);
 /* Of a join's rows, from the distributions of its inputs. */

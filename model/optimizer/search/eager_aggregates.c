@@ -2,7 +2,6 @@
  * drops a group's state as it would each of the group's rows, so the final phase gives the same.
  * Source: Yan and Larson, "Eager Aggregation and Lazy Aggregation", VLDB 1995. */
 #include "model/optimizer/search/memo.h"
-#include "model/plan/walk.h"
 
 #include <math.h>
 

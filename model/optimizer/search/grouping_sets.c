@@ -2,7 +2,6 @@
  * to all the sets, though most of a ROLLUP's could come from far fewer rows.
  * Source: Agarwal et al., "On the Computation of Multidimensional Aggregates", VLDB 1996. */
 #include "model/optimizer/search/memo.h"
-#include "model/plan/walk.h"
 
 enum { FEWEST_SETS = 3, MOST_SETS = 32 };
 

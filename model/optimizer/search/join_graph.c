@@ -64,8 +64,8 @@ static void mark_needed(tn_join_graph *graph, const tn_expr *expr, tn_input_set 
 /* Makes each relation of one set a neighbour of each of the other. */
 static void connect(tn_join_graph *graph, tn_input_set a, tn_input_set b) {
     for (tn_input_set rest = a | b; rest; rest &= rest - 1) {
-        tn_input_set one = tn_set_of(tn_set_first(rest));
-        graph->relations.items[tn_set_first(rest)].neighbours |= ((one & a) ? b : a) & ~one;
+        tn_input_set one = tn_bitset_of(tn_bitset_first(rest));
+        graph->relations.items[tn_bitset_first(rest)].neighbours |= ((one & a) ? b : a) & ~one;
     }
 }
 
@@ -83,7 +83,7 @@ static tn_join_graph *new_graph(const tn_search *search, tn_slot_list outputs) {
 
 static tn_relation *add_relation(const tn_search *search, tn_join_graph *graph, tn_group *group,
                                  tn_slot_list slots) {
-    tn_input_set set = tn_set_of(graph->relations.n);
+    tn_input_set set = tn_bitset_of(graph->relations.n);
     TN_PUSH(search->arena, &graph->relations, (tn_relation){.group = group});
     TN_PUSH_ALL(search->arena, &graph->slots, slots);
     for (size_t i = 0; i < slots.n; i++)
@@ -94,7 +94,7 @@ static tn_relation *add_relation(const tn_search *search, tn_join_graph *graph, 
 
 static void add_dependent(const tn_search *search, tn_join_graph *graph, const tn_node *node) {
     tn_node *right = node->children.items[1];
-    tn_input_set self = tn_set_of(graph->relations.n);
+    tn_input_set self = tn_bitset_of(graph->relations.n);
     tn_slot_list slots = right->outputs, read = {0};
     if (node->join.kind == TN_JOIN_MARK)
         TN_PUSH(search->arena, &slots, node->join.mark);
@@ -112,9 +112,9 @@ static void add_dependent(const tn_search *search, tn_join_graph *graph, const t
 static void add_condition(const tn_search *search, tn_join_graph *graph, const tn_expr *expr) {
     tn_condition condition = {expr, relations_read(graph, expr), .class = -1};
     for (tn_input_set rest = condition.inputs & ~graph->inner; rest; rest &= rest - 1)
-        condition.inputs |= graph->relations.items[tn_set_first(rest)].required;
-    int n_inputs = __builtin_popcountll(condition.inputs);
-    condition.is_in_block = n_inputs > 1 && tn_set_within(condition.inputs, graph->inner);
+        condition.inputs |= graph->relations.items[tn_bitset_first(rest)].required;
+    int n_inputs = tn_bitset_size(condition.inputs);
+    condition.is_in_block = n_inputs > 1 && tn_bitset_within(condition.inputs, graph->inner);
     /* What pushdown left on one relation, or on none, waits for the last join. */
     if (n_inputs < 2)
         condition.inputs = graph->all;
@@ -194,7 +194,7 @@ static tn_input_set estimate_as_written(const tn_search *search, tn_join_graph *
         const tn_relation *relation = &graph->relations.items[i];
         if (node == (relation->written ? relation->written->children.items[1]
                                        : tn_join_block_inputs(graph->block).items[i]))
-            return tn_set_of(i);
+            return tn_bitset_of(i);
     }
     tn_input_set set = estimate_as_written(search, graph, node->children.items[0]) |
                        estimate_as_written(search, graph, node->children.items[1]);
@@ -247,7 +247,7 @@ tn_join_graph *tn_join_graph_of_block(const tn_search *search, tn_join_block *bl
     for (size_t i = 0; i < inputs.n; i++) {
         tn_node *node = tn_node_new(search->plan, TN_NODE_CTE_SCAN, NULL, NULL);
         node->outputs = inputs.items[i]->outputs;
-        tn_estimate_attach(node, tn_join_block_estimate(block, tn_set_of(i)));
+        tn_estimate_attach(node, tn_join_block_estimate(block, tn_bitset_of(i)));
         tn_group *group = tn_group_new(search, node);
         tn_distribution spread = {.kind = tn_search_is_distributed(search) ? TN_SPREAD_ANYHOW
                                                                            : TN_SPREAD_ON_FIRST};

@@ -54,18 +54,6 @@ struct tn_join_graph {
     } scratch;
 };
 
-static inline tn_input_set tn_set_of(size_t relation) {
-    return UINT64_C(1) << relation;
-}
-
-static inline size_t tn_set_first(tn_input_set set) {
-    return (size_t)__builtin_ctzll(set);
-}
-
-static inline bool tn_set_within(tn_input_set set, tn_input_set other) {
-    return !(set & ~other);
-}
-
 /* join_graph.c */
 
 /* A scan counts as a graph of one relation. */
@@ -77,8 +65,6 @@ tn_join_graph *tn_join_graph_of_block(const tn_search *search, tn_join_block *bl
 
 /* join_groups.c */
 
-/* Whether the set is a single dependent relation. */
-bool tn_join_graph_is_dependent(const tn_join_graph *graph, tn_input_set set);
 /* Whether one join can combine the two sets, each of which can be formed. */
 bool tn_join_graph_may_join(const tn_join_graph *graph, tn_input_set a, tn_input_set b);
 /* Makes and estimates the group on first use. */

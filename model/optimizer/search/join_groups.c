@@ -3,7 +3,8 @@
 
 enum { FIRST_TABLE_CAPACITY = 16 };
 
-bool tn_join_graph_is_dependent(const tn_join_graph *graph, tn_input_set set) {
+/* Whether the set is a single dependent relation. */
+static bool is_dependent(const tn_join_graph *graph, tn_input_set set) {
     return !(set & graph->inner);
 }
 
@@ -11,10 +12,10 @@ static bool can_be_formed(const tn_join_graph *graph, tn_input_set set) {
     if (!(set & (set - 1)))
         return true;
     for (tn_input_set rest = set & ~graph->inner; rest; rest &= rest - 1) {
-        if (!tn_set_within(graph->relations.items[tn_set_first(rest)].required, set))
+        if (!tn_bitset_within(graph->relations.items[tn_bitset_first(rest)].required, set))
             return false;
     }
-    return !tn_join_graph_is_dependent(graph, set);
+    return !is_dependent(graph, set);
 }
 
 bool tn_join_graph_may_join(const tn_join_graph *graph, tn_input_set a, tn_input_set b) {
@@ -65,8 +66,8 @@ static tn_expr_list late_conjuncts(tn_arena *arena, const tn_join_graph *graph, 
     tn_expr_list late = {0};
     for (size_t i = 0; i < graph->conditions.n; i++) {
         const tn_condition *condition = &graph->conditions.items[i];
-        if (!condition->is_in_block && tn_set_within(condition->inputs, set) &&
-            !tn_set_within(condition->inputs, done))
+        if (!condition->is_in_block && tn_bitset_within(condition->inputs, set) &&
+            !tn_bitset_within(condition->inputs, done))
             TN_PUSH(arena, &late, condition->expr);
     }
     return late;
@@ -94,7 +95,7 @@ static tn_node *estimate_dependent(const tn_search *search, tn_join_graph *graph
                                    tn_input_set set) {
     size_t last = TN_JOIN_BLOCK_MAX_INPUTS - 1 - (size_t)__builtin_clzll(set);
     const tn_relation *relation = &graph->relations.items[last];
-    tn_input_set rest = set & ~tn_set_of(last);
+    tn_input_set rest = set & ~tn_bitset_of(last);
     tn_node *node =
         tn_node_new(search->plan, TN_NODE_JOIN, tn_join_graph_group(search, graph, rest)->node,
                     relation->group->node);
@@ -108,11 +109,11 @@ static tn_node *estimate_dependent(const tn_search *search, tn_join_graph *graph
 
 tn_group *tn_join_graph_group(const tn_search *search, tn_join_graph *graph, tn_input_set set) {
     if (!(set & (set - 1)))
-        return graph->relations.items[tn_set_first(set)].group;
+        return graph->relations.items[tn_bitset_first(set)].group;
     tn_group *group = graph->table.n > 0 ? *place_in_table(graph, set) : NULL;
     if (group)
         return group;
-    group = tn_group_new(search, tn_set_within(set, graph->inner)
+    group = tn_group_new(search, tn_bitset_within(set, graph->inner)
                                      ? estimate_inner(search, graph, set)
                                      : estimate_dependent(search, graph, set));
     group->graph = graph;
@@ -124,15 +125,15 @@ tn_group *tn_join_graph_group(const tn_search *search, tn_join_graph *graph, tn_
 
 void tn_join_graph_add_split(const tn_search *search, tn_join_graph *graph, tn_input_set a,
                              tn_input_set b) {
-    tn_split split = tn_set_first(a) < tn_set_first(b) ? (tn_split){a, b} : (tn_split){b, a};
+    tn_split split = tn_bitset_first(a) < tn_bitset_first(b) ? (tn_split){a, b} : (tn_split){b, a};
     TN_PUSH(search->arena, &tn_join_graph_group(search, graph, a | b)->splits, split);
 }
 
 static bool as_key(const tn_condition *condition, tn_split split, tn_join_key *key) {
     const tn_input_set *operands = condition->operands;
     for (size_t first = 0; first < 2 && operands[0] && operands[1]; first++) {
-        if (tn_set_within(operands[first], split.left) &&
-            tn_set_within(operands[1 - first], split.right)) {
+        if (tn_bitset_within(operands[first], split.left) &&
+            tn_bitset_within(operands[1 - first], split.right)) {
             const tn_expr *expr = condition->expr;
             *key = (tn_join_key){expr->args.items[first], expr->args.items[1 - first],
                                  expr->comparison == TN_COMPARE_NOT_DISTINCT};
@@ -167,12 +168,12 @@ tn_join_candidate tn_join_graph_candidate(const tn_search *search, tn_join_graph
                                           tn_split split) {
     tn_join_candidate candidate = {.probe = tn_join_graph_group(search, graph, split.left),
                                    .build = tn_join_graph_group(search, graph, split.right)};
-    bool is_inner = !tn_join_graph_is_dependent(graph, split.right);
+    bool is_inner = !is_dependent(graph, split.right);
     tn_join_key_list keys = {.items = graph->scratch.keys};
     tn_expr_list others = {.items = graph->scratch.conjuncts};
     for (size_t i = 0; i < graph->conditions.n; i++) {
         const tn_condition *condition = &graph->conditions.items[i];
-        if (!tn_set_within(condition->inputs, split.left | split.right) ||
+        if (!tn_bitset_within(condition->inputs, split.left | split.right) ||
             !(condition->inputs & split.left) || !(condition->inputs & split.right))
             continue;
         if (condition->class >= 0 && graph->scratch.has_class[condition->class] &&
@@ -190,7 +191,7 @@ tn_join_candidate tn_join_graph_candidate(const tn_search *search, tn_join_graph
         add_implied_keys(graph, split, &keys);
         candidate.join = (tn_join){TN_JOIN_INNER, others, keys, .hint = graph->hint};
     } else {
-        candidate.join = graph->relations.items[tn_set_first(split.right)].join;
+        candidate.join = graph->relations.items[tn_bitset_first(split.right)].join;
         candidate.predicate = others;
     }
     return candidate;

@@ -27,7 +27,7 @@ typedef struct {
 static tn_input_set neighbours_of(const tn_join_graph *graph, tn_input_set set) {
     tn_input_set neighbours = 0;
     for (; set; set &= set - 1)
-        neighbours |= graph->relations.items[tn_set_first(set)].neighbours;
+        neighbours |= graph->relations.items[tn_bitset_first(set)].neighbours;
     return neighbours;
 }
 
@@ -36,7 +36,7 @@ static void find_adjacent_units(orderer *o) {
         tn_input_set neighbours = neighbours_of(o->graph, o->units[i]);
         o->adjacent[i] = 0;
         for (size_t k = 0; k < o->n_units; k++)
-            o->adjacent[i] |= k != i && (neighbours & o->units[k]) ? tn_set_of(k) : 0;
+            o->adjacent[i] |= k != i && (neighbours & o->units[k]) ? tn_bitset_of(k) : 0;
     }
 }
 
@@ -54,13 +54,13 @@ static void join_units(orderer *o, size_t a, size_t b) {
 static uint64_t union_of(const uint64_t *by_unit, unit_set units) {
     uint64_t all = 0;
     for (; units; units &= units - 1)
-        all |= by_unit[tn_set_first(units)];
+        all |= by_unit[tn_bitset_first(units)];
     return all;
 }
 
 /* The unit and those before it. */
 static unit_set up_to(size_t unit) {
-    return tn_set_of(unit) | (tn_set_of(unit) - 1);
+    return tn_bitset_of(unit) | (tn_bitset_of(unit) - 1);
 }
 
 static void visit_pair(orderer *o, unit_set a, unit_set b) {
@@ -87,11 +87,11 @@ static void grow(orderer *o, unit_set first, unit_set set, unit_set excluded) {
 }
 
 static void find_partners(orderer *o, unit_set set) {
-    unit_set excluded = set | up_to(tn_set_first(set));
+    unit_set excluded = set | up_to(tn_bitset_first(set));
     unit_set rim = union_of(o->adjacent, set) & ~excluded;
     o->budget -= !rim;
     for (unit_set rest = rim; rest && o->budget > 0; rest &= rest - 1)
-        grow(o, set, rest & -rest, excluded | (rim & up_to(tn_set_first(rest))));
+        grow(o, set, rest & -rest, excluded | (rim & up_to(tn_bitset_first(rest))));
 }
 
 /* Whether it came to the end within the budget. */
@@ -99,7 +99,7 @@ static bool visit_all_pairs(orderer *o, bool is_counting) {
     o->budget = o->search->max_join_pairs;
     o->is_counting = is_counting;
     for (size_t unit = o->n_units; unit-- > 0 && o->budget > 0;)
-        grow(o, 0, tn_set_of(unit), up_to(unit));
+        grow(o, 0, tn_bitset_of(unit), up_to(unit));
     return o->budget > 0;
 }
 
@@ -124,7 +124,7 @@ static bool merge_a_connected_pair(orderer *o) {
 static bool share_a_condition(const tn_join_graph *graph, tn_input_set a, tn_input_set b) {
     for (size_t i = 0; i < graph->conditions.n; i++) {
         tn_input_set inputs = graph->conditions.items[i].inputs;
-        if (tn_set_within(inputs, a | b) && (inputs & a) && (inputs & b))
+        if (tn_bitset_within(inputs, a | b) && (inputs & a) && (inputs & b))
             return true;
     }
     return false;
@@ -133,7 +133,7 @@ static bool share_a_condition(const tn_join_graph *graph, tn_input_set a, tn_inp
 typedef enum { TIE_CONNECTED, TIE_CONDITION, TIE_NONE } tie; /* the closest first */
 
 static bool are_tied(const orderer *o, size_t a, size_t b, tie how) {
-    if (how == TIE_CONNECTED && !(o->adjacent[a] & tn_set_of(b)))
+    if (how == TIE_CONNECTED && !(o->adjacent[a] & tn_bitset_of(b)))
         return false;
     return tn_join_graph_may_join(o->graph, o->units[a], o->units[b]) &&
            (how != TIE_CONDITION || share_a_condition(o->graph, o->units[a], o->units[b]));
@@ -190,7 +190,7 @@ static void order_as_written(orderer *o) {
 void tn_join_graph_enumerate(const tn_search *search, tn_join_graph *graph) {
     orderer o = {search, graph, .n_units = graph->relations.n};
     for (size_t i = 0; i < o.n_units; i++)
-        o.units[i] = tn_set_of(i);
+        o.units[i] = tn_bitset_of(i);
     if (tn_optimizer_uses(search->optimizer, TN_RULE_JOIN_REORDER))
         order_by_cost(&o);
     else

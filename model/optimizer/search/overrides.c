@@ -4,7 +4,7 @@
 static tn_input_set input_named(const tn_join_block *block, const char *alias) {
     for (size_t i = 0; i < tn_join_block_inputs(block).n; i++) {
         if (g_ascii_strcasecmp(tn_join_block_alias(block, i), alias) == 0)
-            return tn_set_of(i);
+            return tn_bitset_of(i);
     }
     return 0;
 }

@@ -35,7 +35,7 @@ static tn_input_set input_of(const tn_join_graph *graph, const tn_node *leaf) {
     size_t i = 0;
     while (graph->relations.items[i].group->node != leaf)
         i++;
-    return tn_set_of(i);
+    return tn_bitset_of(i);
 }
 
 /* Gives the tree its true rows, and returns its relations. */

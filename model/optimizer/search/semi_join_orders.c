@@ -7,20 +7,20 @@ enum { MOST_INNER_RELATIONS = 5, MOST_SEMI_JOINS = 3 };
 
 static bool tries_other_orders(const tn_search *search, const tn_join_graph *graph) {
     for (tn_input_set rest = graph->all & ~graph->inner; rest; rest &= rest - 1) {
-        tn_join_kind kind = graph->relations.items[tn_set_first(rest)].join.kind;
+        tn_join_kind kind = graph->relations.items[tn_bitset_first(rest)].join.kind;
         if (kind != TN_JOIN_LEFT_SEMI && kind != TN_JOIN_LEFT_ANTI)
             return false;
     }
     return tn_estimation_uses_rules_alone(search->estimation) &&
-           __builtin_popcountll(graph->inner) <= MOST_INNER_RELATIONS &&
-           __builtin_popcountll(graph->all & ~graph->inner) <= MOST_SEMI_JOINS;
+           tn_bitset_size(graph->inner) <= MOST_INNER_RELATIONS &&
+           tn_bitset_size(graph->all & ~graph->inner) <= MOST_SEMI_JOINS;
 }
 
 static tn_input_set inner_relations_in(const tn_join_graph *graph, const tn_node *node) {
     tn_node_list inputs = tn_join_block_inputs(graph->block);
     for (size_t i = 0; i < inputs.n; i++) {
         if (inputs.items[i] == node)
-            return tn_set_of(i);
+            return tn_bitset_of(i);
     }
     tn_input_set set = inner_relations_in(graph, node->children.items[0]);
     return node->join.kind == TN_JOIN_INNER
@@ -33,7 +33,7 @@ static bool is_connected(const tn_join_graph *graph, tn_input_set set) {
     for (tn_input_set last = 0; reached != last;) {
         last = reached;
         for (tn_input_set rest = last; rest; rest &= rest - 1)
-            reached |= graph->relations.items[tn_set_first(rest)].neighbours & set;
+            reached |= graph->relations.items[tn_bitset_first(rest)].neighbours & set;
     }
     return reached == set;
 }
@@ -58,7 +58,7 @@ void tn_join_graph_try_semi_join_orders(const tn_search *search, tn_join_graph *
     if (!tries_other_orders(search, graph) || !is_connected(graph, set))
         return;
     bool is_as_written =
-        tn_set_within(set & graph->inner, inner_relations_in(graph, last->written));
+        tn_bitset_within(set & graph->inner, inner_relations_in(graph, last->written));
     const tn_estimate *kept = is_as_written ? on_top->estimate : NULL;
     for (tn_input_set rest = set & graph->inner; rest; rest &= rest - 1) {
         tn_split split = {set & ~(rest & -rest), rest & -rest};

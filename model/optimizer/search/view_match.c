@@ -67,19 +67,12 @@ static bool add_scan(const matcher *m, shape *s, const tn_scan *scan) {
     return true;
 }
 
-static bool same_call(const tn_aggregate_call *a, const tn_aggregate_call *b) {
-    bool same = a->function == b->function && a->distinct == b->distinct && a->args.n == b->args.n;
-    for (size_t i = 0; same && i < a->args.n; i++)
-        same = tn_expr_equal(a->args.items[i], b->args.items[i]);
-    return same;
-}
-
 static const tn_expr *restate_call(matcher *m, const shape *s, const tn_aggregate_call *written) {
     tn_aggregate_call call = {written->function, .distinct = written->distinct};
     for (size_t i = 0; i < written->args.n; i++)
         TN_PUSH(m->arena, &call.args, restate(m, s, written->args.items[i]));
     size_t at = 0;
-    while (at < m->calls.n && !same_call(&m->calls.items[at], &call))
+    while (at < m->calls.n && !tn_aggregate_call_equal(&m->calls.items[at], &call))
         at++;
     if (at == m->calls.n)
         TN_PUSH(m->arena, &m->calls, call);

@@ -74,9 +74,9 @@ static void add_views_of_set(const tn_search *search, tn_join_graph *graph, tn_i
     tn_node_list nodes = {0};
     tn_expr_list conditions = {0};
     for (tn_input_set rest = set; rest; rest &= rest - 1)
-        TN_PUSH(search->arena, &nodes, graph->relations.items[tn_set_first(rest)].group->node);
+        TN_PUSH(search->arena, &nodes, graph->relations.items[tn_bitset_first(rest)].group->node);
     for (size_t i = 0; i < graph->conditions.n; i++) {
-        if (tn_set_within(graph->conditions.items[i].inputs, set))
+        if (tn_bitset_within(graph->conditions.items[i].inputs, set))
             TN_PUSH(search->arena, &conditions, graph->conditions.items[i].expr);
     }
     tn_group *group = tn_join_graph_group(search, graph, set);
@@ -98,13 +98,13 @@ static tn_input_set scans_for(const tn_search *search, const tn_join_graph *grap
     for (size_t i = 0; i < tables.n; i++) {
         tn_input_set rest = graph->inner & ~set;
         for (; rest; rest &= rest - 1) {
-            const tn_node *node = graph->relations.items[tn_set_first(rest)].group->node;
+            const tn_node *node = graph->relations.items[tn_bitset_first(rest)].group->node;
             if (node->kind == TN_NODE_SCAN && node->scan.table == tables.items[i])
                 break;
         }
         if (!rest)
             return 0;
-        set |= tn_set_of(tn_set_first(rest));
+        set |= tn_bitset_of(tn_bitset_first(rest));
     }
     return set;
 }
@@ -113,7 +113,7 @@ void tn_join_graph_add_views(const tn_search *search, tn_join_graph *graph) {
     if (!uses_views(search))
         return;
     for (tn_input_set rest = graph->inner; rest; rest &= rest - 1)
-        add_views_of_set(search, graph, tn_set_of(tn_set_first(rest)));
+        add_views_of_set(search, graph, tn_bitset_of(tn_bitset_first(rest)));
     for (size_t i = 0; i < search->optimizer->options.views.n; i++) {
         tn_input_set set = scans_for(search, graph, &search->optimizer->options.views.items[i]);
         if (set & (set - 1))

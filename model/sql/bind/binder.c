@@ -56,7 +56,7 @@ tn_slot tn_bind_new_slot(tn_binder *binder, const char *name, tn_type type) {
 
 tn_slot tn_bind_slot_of(tn_binder *binder, const tn_block *block, const tn_expr *expr,
                         const char *name, tn_projection_list *projections) {
-    if (expr->kind == TN_EXPR_COLUMN && tn_slot_find(block->outer_slots, expr->slot) < 0)
+    if (expr->kind == TN_EXPR_COLUMN && !tn_slots_contain(block->outer_slots, expr->slot))
         return expr->slot;
     for (size_t i = 0; i < projections->n; i++) {
         if (tn_expr_equal(projections->items[i].expr, expr))

@@ -2,7 +2,6 @@
  * builds a logical plan. A function that fails sets the binder's error and returns false, NULL or
  * slot 0. Nodes get their outputs at the very end, unless a select list narrows them. */
 #pragma once
-#include "model/plan/expr_list.h"
 #include "model/plan/row_number.h"
 #include "model/sql/parse.h"
 
@@ -203,7 +202,6 @@ const tn_expr *tn_bind_over_groups(tn_binder *binder, tn_block *block, const tn_
 const tn_expr *tn_bind_grouping_call(tn_binder *binder, tn_block *block,
                                      const PgQuery__GroupingFunc *ast);
 const tn_expr *tn_bind_add_aggregate(tn_binder *binder, tn_block *block, tn_aggregate_call call);
-bool tn_bind_same_call(const tn_aggregate_call *a, const tn_aggregate_call *b);
 /* Called once every clause is bound. */
 tn_node *tn_bind_aggregation(tn_binder *binder, tn_block *block, tn_node *input);
 

@@ -82,7 +82,7 @@ static bool reads_only_outer_columns(tn_binder *binder, const tn_block *block, t
     for (size_t i = 0; i < args.n; i++)
         tn_expr_add_slots(binder->scratch, args.items[i], &slots);
     for (size_t i = 0; i < slots.n; i++) {
-        if (tn_slot_find(block->outer_slots, slots.items[i]) < 0)
+        if (!tn_slots_contain(block->outer_slots, slots.items[i]))
             return false;
     }
     return slots.n > 0;

@@ -265,13 +265,6 @@ const tn_expr *tn_bind_grouping_call(tn_binder *binder, tn_block *block,
                           slot ? slot : add_repeated(binder, grouping->repeat, "GROUPING", masks));
 }
 
-bool tn_bind_same_call(const tn_aggregate_call *a, const tn_aggregate_call *b) {
-    bool same = a->function == b->function && a->distinct == b->distinct && a->args.n == b->args.n;
-    for (size_t i = 0; same && i < a->args.n; i++)
-        same = tn_expr_equal(a->args.items[i], b->args.items[i]);
-    return same;
-}
-
 /* The row that stands in for an empty input must count for nothing: see tn_repeat.totals. */
 static tn_expr_list as_input_column(tn_binder *binder, tn_block *block, tn_expr_list args) {
     const tn_expr *arg = args.n > 0 ? args.items[0] : tn_bind_integer(binder, 1);
@@ -284,7 +277,7 @@ const tn_expr *tn_bind_add_aggregate(tn_binder *binder, tn_block *block, tn_aggr
     if (grouping->repeat && grouping->repeat->repeat.totals.n > 0)
         call.args = as_input_column(binder, block, call.args);
     for (size_t i = 0; i < grouping->calls.n; i++) {
-        if (tn_bind_same_call(&grouping->calls.items[i].call, &call))
+        if (tn_aggregate_call_equal(&grouping->calls.items[i].call, &call))
             return tn_plan_column(binder->plan, grouping->calls.items[i].slot);
     }
     tn_slot slot = tn_bind_new_slot(binder, tn_aggregate_name(call.function), call.type);

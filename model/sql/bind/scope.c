@@ -153,7 +153,7 @@ static bool is_aggregated_away(tn_binder *binder, const tn_block *block, const t
     for (size_t i = 0; i < grouping->keys.n; i++)
         tn_expr_add_slots(binder->scratch, grouping->keys.items[i].expr, &key_slots);
     return block->clause.is_grouped && grouping->keys.n + grouping->calls.n > 0 &&
-           tn_slot_find(key_slots, column->slot) < 0;
+           !tn_slots_contain(key_slots, column->slot);
 }
 
 static const tn_expr *bind_outer_column(tn_binder *binder, tn_block *block, tn_block *owner,

@@ -160,7 +160,7 @@ static bool bind_items(tn_binder *binder, tn_block *block, result *out) {
                 return false;
             column.slot = tn_bind_slot_of(binder, block, item->expr,
                                           item->is_unnamed ? NULL : item->name, &out->projections);
-            if (tn_slot_find(out->slots, column.slot) < 0)
+            if (!tn_slots_contain(out->slots, column.slot))
                 TN_PUSH(binder->arena, &out->slots, column.slot);
         }
         TN_PUSH(binder->scratch, &out->columns, column);
@@ -197,7 +197,7 @@ static bool is_function_of(const tn_block *block, const tn_expr *expr) {
 
 static bool check_distinct_key(tn_binder *binder, const tn_block *block, const result *out,
                                tn_slot slot) {
-    if (!is_plain_distinct(block->select) || tn_slot_find(out->slots, slot) >= 0)
+    if (!is_plain_distinct(block->select) || tn_slots_contain(out->slots, slot))
         return true;
     for (size_t i = 0; i < out->projections.n; i++) {
         if (out->projections.items[i].slot == slot &&
@@ -224,7 +224,7 @@ static bool bind_keys(tn_binder *binder, tn_block *block, result *out) {
         tn_slot slot = bind_key(binder, block, select->distinct_clause[i], out);
         if (!slot)
             return false;
-        if (tn_slot_find(out->distinct_on, slot) < 0)
+        if (!tn_slots_contain(out->distinct_on, slot))
             TN_PUSH(binder->arena, &out->distinct_on, slot);
     }
     return true;
@@ -245,7 +245,7 @@ static tn_node *add_distinct(tn_binder *binder, const result *out, tn_node *node
     node = tn_node_new(binder->plan, TN_NODE_AGGREGATE, node, NULL);
     node->aggregate.keys = out->slots;
     for (size_t i = 0; i < out->order.n; i++) {
-        if (tn_slot_find(out->slots, out->order.items[i].slot) < 0)
+        if (!tn_slots_contain(out->slots, out->order.items[i].slot))
             TN_PUSH(binder->arena, &node->aggregate.keys, out->order.items[i].slot);
     }
     return node;

@@ -69,8 +69,8 @@ static tn_node *project_branch(tn_binder *binder, branch input, tn_slot_list *sl
     tn_projection_list projections = {0};
     for (size_t i = 0; i < input.columns.n; i++) {
         const tn_expr *expr = input.columns.items[i];
-        bool is_ready = expr->kind == TN_EXPR_COLUMN && tn_slot_find(*slots, expr->slot) < 0 &&
-                        tn_slot_find(input.node->outputs, expr->slot) >= 0;
+        bool is_ready = expr->kind == TN_EXPR_COLUMN && !tn_slots_contain(*slots, expr->slot) &&
+                        tn_slots_contain(input.node->outputs, expr->slot);
         tn_slot slot = is_ready ? expr->slot : tn_bind_new_slot(binder, "expr", expr->type);
         if (!is_ready)
             TN_PUSH(binder->arena, &projections, (tn_projection){slot, expr});

@@ -41,7 +41,7 @@ static void read_cte(tn_binder *binder, const tn_cte *cte, tn_relation *relation
     scan->id = cte->id;
     for (size_t i = 0; i < cte->columns.n; i++) {
         tn_scope_column column = cte->columns.items[i];
-        if (column.slot && tn_slot_find(scan->sources, column.slot) < 0) {
+        if (column.slot && !tn_slots_contain(scan->sources, column.slot)) {
             tn_type type = tn_plan_slot_type(binder->plan, column.slot);
             TN_PUSH(binder->arena, &scan->sources, column.slot);
             TN_PUSH(binder->arena, &scan->slots, tn_bind_new_slot(binder, column.name, type));

@@ -69,7 +69,7 @@ static bool bind_keys(tn_binder *binder, tn_block *block, const PgQuery__WindowD
         tn_slot slot = bind_key(binder, block, ast->partition_clause[i]);
         if (!slot)
             return false;
-        if (tn_slot_find(window->partition, slot) < 0)
+        if (!tn_slots_contain(window->partition, slot))
             TN_PUSH(binder->arena, &window->partition, slot);
     }
     for (size_t i = 0; i < ast->n_order_clause; i++) {
@@ -147,7 +147,7 @@ static bool bind_frame(tn_binder *binder, const PgQuery__WindowDef *ast, tn_sort
 static bool same_keys(const tn_window *a, const tn_window *b) {
     bool same = a->partition.n == b->partition.n && a->order.n == b->order.n;
     for (size_t i = 0; same && i < a->partition.n; i++)
-        same = tn_slot_find(b->partition, a->partition.items[i]) >= 0;
+        same = tn_slots_contain(b->partition, a->partition.items[i]);
     for (size_t i = 0; same && i < a->order.n; i++) {
         tn_sort_key x = a->order.items[i], y = b->order.items[i];
         same = x.slot == y.slot && x.descending == y.descending && x.nulls_first == y.nulls_first;
@@ -161,7 +161,7 @@ static bool same_bound(const tn_frame_bound *a, const tn_frame_bound *b) {
 }
 
 static bool same_column(const tn_window_column *a, const tn_window_column *b) {
-    return tn_bind_same_call(&a->call, &b->call) && a->frame.unit == b->frame.unit &&
+    return tn_aggregate_call_equal(&a->call, &b->call) && a->frame.unit == b->frame.unit &&
            same_bound(&a->frame.start, &b->frame.start) && same_bound(&a->frame.end, &b->frame.end);
 }
 

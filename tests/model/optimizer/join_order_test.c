@@ -1,4 +1,5 @@
 /* The join search against brute force, on random graphs with random row counts. */
+#include "model/estimators/estimation.h"
 #include "model/optimizer/optimizer.h"
 #include "model/optimizer/validate.h"
 #include "model/sql/sql.h"
@@ -106,7 +107,7 @@ Test(join_order, is_the_cheapest_without_cross_products) {
 
 static tn_join_block *block_with(tn_plan *plan, tn_estimation *estimation, const double rows[8]) {
     tn_optimizer_estimate(plan, estimation);
-    const tn_join_block *asked = tn_estimation_blocks(estimation).items[0];
+    const tn_join_block *asked = estimation->blocks.items[0];
     tn_join_block *block =
         tn_join_block_new(estimation, tn_join_block_inputs(asked), tn_join_block_conditions(asked),
                           tn_join_block_outputs(asked));

@@ -52,7 +52,7 @@ static void add_derived_relation(tn_rival *rival, const tarn_block *view, uint32
     for (size_t c = 0; c < block->classes.n; c++) {
         tn_expr_list members = block->classes.items[c].members;
         for (size_t i = 0; i < members.n; i++) {
-            if (block->input_of[members.items[i]->slot] != tn_input_set_of(relation))
+            if (block->input_of[members.items[i]->slot] != tn_bitset_of(relation))
                 continue;
             double most = fmax(1, tn_bound_repeats(&limits, members.items[i]));
             TN_PUSH(
@@ -114,7 +114,7 @@ static double top_degree(const incidence *column) {
 static tarn_relation_set grow_tree(forest *f, uint32_t root, tarn_relation_set outside) {
     tarn_relation_set reached = 0;
     for (uint32_t latest = root;;) {
-        reached |= tn_rival_set_of(latest);
+        reached |= tn_bitset_of(latest);
         for (size_t i = 0; i < f->usable.n; i++) {
             const incidence *column = f->usable.items[i];
             if (column->relation == latest && !f->class_parents[column->class])
@@ -123,7 +123,7 @@ static tarn_relation_set grow_tree(forest *f, uint32_t root, tarn_relation_set o
         const incidence *next = NULL;
         for (size_t i = 0; i < f->usable.n; i++) {
             const incidence *column = f->usable.items[i];
-            if (outside & ~reached & tn_rival_set_of(column->relation) &&
+            if (outside & ~reached & tn_bitset_of(column->relation) &&
                 f->class_parents[column->class] && (!next || top_degree(column) < top_degree(next)))
                 next = column;
         }
@@ -153,7 +153,7 @@ static double forest_rows(forest f, const tarn_block *block, tarn_relation_set s
     f.class_parents = TN_NEW_ARRAY(f.arena, const incidence *, block->n_classes);
     f.relation_parents = TN_NEW_ARRAY(f.arena, const incidence *, block->n_relations);
     double rows = 1;
-    for (;; root = tn_rival_first(set)) {
+    for (;; root = tn_bitset_first(set)) {
         set &= ~grow_tree(&f, root, set);
         rows *= tn_bound_total(row_weights(&f, root));
         if (!set)
@@ -166,15 +166,15 @@ static bool list_usable(forest *f, const tarn_block *block, tarn_relation_set se
     tarn_relation_set *members = TN_NEW_ARRAY(f->arena, tarn_relation_set, block->n_classes);
     const incidence *all = f->state->incidences.items;
     for (size_t i = 0; i < f->state->incidences.n; i++)
-        members[all[i].class] |= set & tn_rival_set_of(all[i].relation);
+        members[all[i].class] |= set & tn_bitset_of(all[i].relation);
     for (size_t i = 0; i < f->state->incidences.n; i++) {
         tarn_relation_set joined = members[all[i].class];
-        if (joined & tn_rival_set_of(all[i].relation) && tn_input_set_size(joined) > 1)
+        if (joined & tn_bitset_of(all[i].relation) && tn_bitset_size(joined) > 1)
             TN_PUSH(f->arena, &f->usable, &all[i]);
     }
-    size_t n_nodes = tn_input_set_size(set);
+    size_t n_nodes = tn_bitset_size(set);
     for (size_t c = 0; c < block->n_classes; c++)
-        n_nodes += tn_input_set_size(members[c]) > 1;
+        n_nodes += tn_bitset_size(members[c]) > 1;
     return f->usable.n >= n_nodes;
 }
 
@@ -185,7 +185,7 @@ static double estimate(tarn_estimator_context *context, tarn_block *block, tarn_
     double least = DBL_MAX;
     for (tarn_relation_set roots = set; roots; roots = has_cycle ? roots & (roots - 1) : 0)
         least =
-            fmin(least, forest_rows(f, block, set, tn_rival_first(roots)) * (1 + ROUNDING_MARGIN));
+            fmin(least, forest_rows(f, block, set, tn_bitset_first(roots)) * (1 + ROUNDING_MARGIN));
     context->explain(block, "the worst case for %zu degree sequences%s", f.usable.n,
                      has_cycle ? ", on the best spanning tree tried" : "");
     return floor(least);

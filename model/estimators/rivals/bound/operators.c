@@ -56,7 +56,7 @@ static tn_bound_limits scan_limits(const walker *w, const tn_scan *scan) {
 
 static bool is_output(const tn_node *node, const tn_expr *expr) {
     expr = tn_join_block_without_widening(expr);
-    return expr->kind == TN_EXPR_COLUMN && tn_slot_find(node->outputs, expr->slot) >= 0;
+    return expr->kind == TN_EXPR_COLUMN && tn_slots_contain(node->outputs, expr->slot);
 }
 
 /* The most rows of one side that a row of the other can match. */
