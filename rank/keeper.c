@@ -4,7 +4,7 @@
 #include "engine/netns/folder.h"
 #include "engine/netns/groups.h"
 #include "engine/netns/network.h"
-#include "engine/ranks/letter.h"
+#include "engine/ranks/stream.h"
 #include "engine/runtime/pacing.h"
 #include "rank/mpirun.h"
 #include "rank/relay.h"
@@ -116,19 +116,28 @@ static void end_ranks(keeper *k) {
     }
 }
 
+/* False without an error if `tarn` has gone. */
+static bool read_order(tn_arena *arena, tn_site *site, GError **error) {
+    g_auto(tn_letter) order = {0};
+    if (!tn_letter_read(TARN, &order, error) || order.envelope.kind != TN_LETTER_LAUNCH) {
+        g_prefix_error(error, "tarn ");
+        return false;
+    }
+    tn_wire wire = tn_wire_reader(order.body, arena);
+    tn_wire_site(&wire, site);
+    return tn_wire_finish(&wire, "a cluster", error);
+}
+
 void tn_keeper_run(void) {
     g_autoptr(tn_arena) arena = tn_arena_new();
     g_autoptr(GArray) held = g_array_new(FALSE, FALSE, sizeof(int));
     keeper k = {.arena = arena, .held = held, .signals = detach()};
-    g_auto(tn_letter) order = {0};
-    if (!tn_letter_read(TARN, &order))
-        return;
-    tn_wire wire = tn_wire_reader(order.body, arena);
-    tn_site site = {0};
-    tn_wire_site(&wire, &site);
     tn_folder_sweep();
+    tn_site site = {0};
     g_autoptr(GError) error = NULL;
-    if (!launch_site(&k, &site, &error) || !stand_by(&k, &error)) {
+    if (read_order(arena, &site, &error) && launch_site(&k, &site, &error))
+        stand_by(&k, &error);
+    if (error) {
         g_auto(tn_letter) letter =
             tn_letter_with_text((tn_envelope){.kind = TN_LETTER_FAILED}, error->message);
         tn_letter_write(TARN, &letter);

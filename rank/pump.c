@@ -10,12 +10,6 @@ enum { SENDS_IN_FLIGHT = 4, SLOTS = 1 + SENDS_IN_FLIGHT };
 /* Between polls that found nothing. Nine idle ranks then take a tenth of a core. */
 static const double SHORTEST_SLEEP_S = 200e-6, LONGEST_SLEEP_S = 1e-3;
 
-/* A letter that is arriving. */
-typedef struct {
-    tn_letter letter;
-    size_t filled_bytes;
-} arrival;
-
 struct tn_pump {
     uint32_t rank, n_ranks;
     tn_rank_outbox *outbox;
@@ -24,7 +18,9 @@ struct tn_pump {
     uint8_t (*chunks)[TN_CHUNK_BYTES];
     int *completed;
     MPI_Status *statuses;
-    arrival (*arrivals)[TN_N_LANES];
+    tn_arrival (*arrivals)[TN_N_LANES];
+    bool *is_garbled;      /* by rank: nothing more from it can be understood */
+    GByteArray *complaint; /* of the first such rank; each pulse repeats it */
     atomic_bool is_quitting;
 };
 
@@ -50,7 +46,8 @@ tn_pump *tn_pump_new(void) {
                       .chunks = g_malloc_n(n_slots, TN_CHUNK_BYTES),
                       .completed = g_new(int, n_slots),
                       .statuses = g_new(MPI_Status, n_slots),
-                      .arrivals = g_malloc0_n((size_t)n_ranks, sizeof *pump->arrivals)};
+                      .arrivals = g_malloc0_n((size_t)n_ranks, sizeof *pump->arrivals),
+                      .is_garbled = g_new0(bool, (size_t)n_ranks)};
     for (size_t slot = 0; slot < n_slots; slot++)
         pump->requests[slot] = MPI_REQUEST_NULL;
     for (uint32_t peer = 0; peer < pump->n_ranks; peer++) {
@@ -81,6 +78,8 @@ void tn_pump_free(tn_pump *pump) {
     g_free(pump->completed);
     g_free(pump->statuses);
     g_free(pump->arrivals);
+    g_free(pump->is_garbled);
+    g_clear_pointer(&pump->complaint, g_byte_array_unref);
     g_free(pump);
 }
 
@@ -111,21 +110,19 @@ static void accept_letter(tn_pump *pump, const tn_letter *letter) {
         pump->addressee.deliver(pump->addressee.context, letter);
 }
 
-static void accept_chunk(tn_pump *pump, arrival *to, const uint8_t *chunk, size_t bytes) {
-    if (!to->letter.body) {
-        tn_letter_head head;
-        memcpy(&head, chunk, sizeof head);
-        *to = (arrival){tn_letter_from_head(&head), 0};
-        chunk += sizeof head;
-        bytes -= sizeof head;
+static void accept_chunk(tn_pump *pump, uint32_t from, tn_lane_kind lane, size_t bytes) {
+    /* Only another build has other lanes, and its first chunk gives it away. */
+    tn_arrival *arrival = &pump->arrivals[from][lane % TN_N_LANES];
+    g_autoptr(GError) error = NULL;
+    if (!tn_arrival_add(arrival, pump->chunks[(size_t)from * SLOTS], bytes, &error)) {
+        g_prefix_error(&error, "rank %u ", from);
+        pump->is_garbled[from] = true;
+        if (!pump->complaint)
+            pump->complaint = tn_text_body_new(error->message);
+    } else if (arrival->is_whole) {
+        accept_letter(pump, &arrival->letter);
+        tn_letter_clear(&arrival->letter);
     }
-    if (to->letter.body && bytes > 0)
-        memcpy(to->letter.body->data + to->filled_bytes, chunk, bytes);
-    to->filled_bytes += bytes;
-    if (to->letter.body && to->filled_bytes < to->letter.body->len)
-        return;
-    accept_letter(pump, &to->letter);
-    tn_letter_clear(&to->letter);
 }
 
 /* These three return whether they found anything to do. */
@@ -141,10 +138,10 @@ static bool finish_requests(tn_pump *pump) {
         if (slot % SLOTS != 0)
             continue;
         MPI_Get_count(status, MPI_BYTE, &bytes);
-        if (bytes > 0)
-            accept_chunk(pump, &pump->arrivals[slot / SLOTS][status->MPI_TAG], pump->chunks[slot],
-                         (size_t)bytes);
-        start_receive(pump, (uint32_t)slot / SLOTS);
+        uint32_t from = (uint32_t)slot / SLOTS;
+        if (bytes > 0 && !pump->is_garbled[from])
+            accept_chunk(pump, from, (tn_lane_kind)status->MPI_TAG, (size_t)bytes);
+        start_receive(pump, from);
     }
     return n_completed > 0;
 }
@@ -189,12 +186,12 @@ static bool has_quit(tn_pump *pump) {
 
 void tn_pump_run(tn_pump *pump, tn_addressee addressee) {
     pump->addressee = addressee;
-    const tn_letter pulse = {
-        .envelope = {TN_LETTER_PULSE, .to = TN_DRIVER, .pulse = {pump->rank, pump->n_ranks}}};
+    const tn_envelope pulse = {TN_LETTER_PULSE, .to = TN_DRIVER,
+                               .pulse = {pump->rank, pump->n_ranks}};
     for (double pulsed_at = 0, busy_at = 0; !has_quit(pump);) {
         double now = tn_clock_now();
         if (now - pulsed_at >= TN_PULSE_S) {
-            post(pump, &pulse);
+            post(pump, &(tn_letter){pulse, pump->complaint});
             pulsed_at = now;
         }
         bool is_busy = finish_requests(pump);

@@ -1,5 +1,7 @@
 #include "rank/relay.h"
 
+#include "engine/ranks/stream.h"
+
 #include <errno.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -27,7 +29,7 @@ static void set_connection(tn_relay *relay, int connection) {
 static void pass_on_letters(tn_post *post, int connection) {
     for (;;) {
         g_auto(tn_letter) letter = {0};
-        if (!tn_letter_read(connection, &letter))
+        if (!tn_letter_read(connection, &letter, NULL))
             return;
         post->send(post, &letter);
     }

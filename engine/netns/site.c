@@ -42,28 +42,30 @@ tn_site tn_site_of(tn_arena *arena, const tn_cluster *cluster, const tn_run_rule
     return site;
 }
 
-static void wire_rates(tn_wire *wire, double **rates, uint32_t n) {
+static void wire_rates(tn_wire *wire, double **rates, uint32_t *n) {
+    *n = (uint32_t)tn_wire_length(wire, *n);
     if (!wire->out)
-        *rates = TN_NEW_ARRAY(wire->arena, double, n);
-    tn_wire_bytes(wire, *rates, n * sizeof(double));
+        *rates = TN_NEW_ARRAY(wire->arena, double, *n);
+    tn_wire_bytes(wire, *rates, *n * sizeof(double));
 }
 
 void tn_wire_site(tn_wire *wire, tn_site *site) {
-    TN_WIRE(wire, site->backend);
+    TN_WIRE_BELOW(wire, site->backend, TN_BACKEND_MPI + 1);
     tn_wire_text(wire, &site->hostfile);
-    TN_WIRE(wire, site->n_hosts);
-    TN_WIRE(wire, site->n_racks);
-    wire_rates(wire, &site->uplink_rates, site->n_racks);
+    wire_rates(wire, &site->uplink_rates, &site->n_racks);
+    site->n_hosts = (uint32_t)tn_wire_length(wire, site->n_hosts);
     if (!wire->out)
         site->hosts = TN_NEW_ARRAY(wire->arena, tn_site_host, site->n_hosts);
     for (tn_site_host *host = site->hosts; host < site->hosts + site->n_hosts; host++) {
-        tn_wire_bytes(wire, host, offsetof(tn_site_host, disk_rates));
-        wire_rates(wire, &host->disk_rates, host->n_disks);
+        tn_wire_bytes(wire, host, offsetof(tn_site_host, n_disks));
+        tn_wire_require(wire, host->rack < site->n_racks);
+        wire_rates(wire, &host->disk_rates, &host->n_disks);
     }
 }
 
 void tn_wire_launch(tn_wire *wire, tn_launch *launch) {
     tn_wire_text(wire, &launch->socket);
+    tn_wire_require(wire, launch->socket);
     TN_WIRE(wire, launch->enforced);
     tn_wire_text(wire, &launch->warning);
 }

@@ -39,27 +39,36 @@ GByteArray *tn_disk_request(const char *path, const tn_store_span *spans, size_t
     return wire.out;
 }
 
-static bool read_spans(tn_store *store, const GByteArray *asked, uint8_t *into, GError **error) {
+static bool read_spans(tn_store *store, const GByteArray *asked, GByteArray *into, GError **error) {
     g_autoptr(tn_arena) arena = tn_arena_new();
     tn_wire wire = tn_wire_reader(asked, arena);
     const char *path = NULL;
     tn_wire_text(&wire, &path);
     TN_LIST(tn_store_span) spans = {0};
-    while (wire.cursor < wire.end) {
+    size_t filled_bytes = 0;
+    while (!wire.has_failed && tn_wire_left(&wire) > 0) {
         tn_store_span span = {0};
-        span.into = into;
         TN_WIRE(&wire, span.offset);
         TN_WIRE(&wire, span.bytes);
+        if (!tn_wire_require(&wire, span.offset >= 0 && span.offset < INT64_MAX / 2 &&
+                                        span.bytes <= into->len - filled_bytes) ||
+            span.bytes == 0)
+            continue;
+        span.into = into->data + filled_bytes;
         TN_PUSH(arena, &spans, span);
-        into += span.bytes;
+        filled_bytes += span.bytes;
     }
-    return tn_store_read(store, path, spans.items, spans.n, error);
+    tn_wire_require(&wire, path && filled_bytes == into->len);
+    return tn_wire_finish(&wire, "a fetch", error) &&
+           tn_store_read(store, path, spans.items, spans.n, error);
 }
 
 static GByteArray *read_data(const tn_disk_setup *setup, const tn_letter *fetch, GError **error) {
     uint64_t bytes = setup->is_cache ? 0 : fetch->envelope.fetch.bytes;
+    if (bytes > TN_MAX_FETCH_BYTES)
+        return tn_fail_null(error, TN_ERROR_IO, "a fetch of %lu bytes is damaged", bytes);
     g_autoptr(GByteArray) data = g_byte_array_new_take(g_malloc(bytes), bytes);
-    bool ok = fetch->body ? read_spans(setup->store, fetch->body, data->data, error)
+    bool ok = fetch->body ? read_spans(setup->store, fetch->body, data, error)
                           : tn_scratch_file_read(setup->scratch_file, data->data, bytes, error);
     return ok ? g_steal_pointer(&data) : NULL;
 }

@@ -6,6 +6,9 @@
 #include "engine/lake/store/store.h"
 #include "engine/ranks/letter.h"
 
+/* A fetch travels as one letter. */
+#define TN_MAX_FETCH_BYTES (UINT64_C(2) << 30)
+
 typedef struct tn_disk tn_disk;
 
 typedef struct {

@@ -7,8 +7,6 @@
 
 /* A waiting thread looks at its cancellation flags this often. */
 enum { LOOK_US = 20 * 1000 };
-/* A fetch travels as one letter. */
-static const uint64_t MAX_FETCH_BYTES = UINT64_C(2) << 30;
 
 typedef struct {
     uint64_t ticket;
@@ -41,7 +39,7 @@ void tn_fetcher_free(tn_fetcher *fetcher) {
 void tn_fetcher_deliver(tn_fetcher *fetcher, const tn_letter *letter) {
     g_mutex_lock(&fetcher->lock);
     waiter *w = g_hash_table_lookup(fetcher->waiters, &letter->envelope.fetch.ticket);
-    if (w) {
+    if (w && !w->answer.body) {
         w->answer = tn_letter_copy(letter);
         g_cond_signal(&w->answered);
     }
@@ -110,7 +108,7 @@ bool tn_fetcher_fetch(tn_fetcher *fetcher, const tn_fetch *fetch, bool *was_cach
     const tn_fetcher_setup *setup = &fetcher->setup;
     const tn_task_order *order = fetch->order;
     uint64_t bytes = bytes_of(fetch);
-    if (bytes > MAX_FETCH_BYTES)
+    if (bytes > TN_MAX_FETCH_BYTES)
         return tn_fail(error, TN_ERROR_LIMIT,
                        "%s: ranks fetch at most 2 GiB at once, found %lu bytes",
                        fetch->path ? fetch->path : "a bare range", bytes);
@@ -133,6 +131,9 @@ bool tn_fetcher_fetch(tn_fetcher *fetcher, const tn_fetch *fetch, bool *was_cach
     bool has_replica = order->source != TARN_NO_HOST;
     data =
         has_replica ? ask(fetcher, letter, fetch->pace, error) : read_store(fetcher, fetch, error);
+    if (data && has_replica && data->len != bytes)
+        return tn_fail(error, TN_ERROR_IO, "expected %lu bytes from a host, found %u", bytes,
+                       data->len);
     if (data && has_replica)
         scatter(data, fetch);
     if (data && !order->skips_cache)

@@ -3,6 +3,7 @@
 #include "engine/ranks/fidelity.h"
 #include "engine/ranks/launcher.h"
 #include "engine/ranks/listener.h"
+#include "engine/ranks/stream.h"
 #include "engine/runtime/driver.h"
 
 struct tn_fleet {

@@ -153,9 +153,28 @@ static void end_run(tn_rank_host *host) {
     host->post->send(host->post, &letter);
 }
 
+/* NULL if the host has no such disk. */
 static tn_disk *disk_for(const stay *s, uint32_t number) {
-    return s->disks->pdata[number == TN_NO_INDEX ? s->disks->len - 1
-                                                 : number - s->begin.begin.host.first_disk];
+    uint32_t own =
+        number == TN_NO_INDEX ? s->disks->len - 1 : number - s->begin.begin.host.first_disk;
+    return own < s->disks->len ? s->disks->pdata[own] : NULL;
+}
+
+/* False if the host has nothing that takes such a letter. */
+static bool pass_on(const stay *s, const tn_letter *letter) {
+    const tn_envelope *envelope = &letter->envelope;
+    if (envelope->kind == TN_LETTER_MESSAGE && s->worker) {
+        tn_endpoint *worker = tn_worker_endpoint(s->worker);
+        worker->deliver(worker, &(tn_message){envelope->message, letter->body});
+    } else if (envelope->kind == TN_LETTER_DATA || envelope->kind == TN_LETTER_NO_DATA) {
+        tn_fetcher_deliver(s->fetcher, letter);
+    } else if ((envelope->kind == TN_LETTER_FETCH || envelope->kind == TN_LETTER_FORGET) &&
+               disk_for(s, envelope->fetch.disk)) {
+        tn_disk_deliver(disk_for(s, envelope->fetch.disk), letter);
+    } else {
+        return false;
+    }
+    return true;
 }
 
 void tn_rank_host_deliver(tn_rank_host *host, const tn_letter *letter) {
@@ -169,22 +188,10 @@ void tn_rank_host_deliver(tn_rank_host *host, const tn_letter *letter) {
         return;
     if (letter->body && envelope->from != TN_DRIVER && envelope->from != envelope->to)
         s->payload_bytes += letter->body->len;
-    switch (envelope->kind) {
-    case TN_LETTER_END:
+    if (envelope->kind == TN_LETTER_END)
         end_run(host);
-        break;
-    case TN_LETTER_MESSAGE: {
-        tn_endpoint *worker = tn_worker_endpoint(s->worker);
-        worker->deliver(worker, &(tn_message){envelope->message, letter->body});
-        break;
-    }
-    case TN_LETTER_FETCH:
-    case TN_LETTER_FORGET:
-        tn_disk_deliver(disk_for(s, envelope->fetch.disk), letter);
-        break;
-    default:
-        tn_fetcher_deliver(s->fetcher, letter);
-    }
+    else if (!pass_on(s, letter))
+        tell_driver(s, TN_LETTER_FAILED, "it got a letter that is not for it");
 }
 
 tn_rank_host *tn_rank_host_new(tn_post *post, const char *folder) {

@@ -1,7 +1,7 @@
 #include "engine/ranks/launcher.h"
 
 #include "engine/netns/folder.h"
-#include "engine/ranks/letter.h"
+#include "engine/ranks/stream.h"
 #include "engine/runtime/pacing.h"
 
 #include <errno.h>
@@ -66,13 +66,17 @@ static bool start_keeper(tn_ranks *ranks, GError **error) {
 
 static bool hear_keeper(tn_ranks *ranks, tn_arena *arena, GError **error) {
     g_auto(tn_letter) letter = {0};
-    if (!tn_letter_read(ranks->keeper_socket, &letter))
-        return tn_fail(error, TN_ERROR_IO, "tarn-rank ended before it had started the ranks");
+    g_autoptr(GError) fault = NULL;
+    if (!tn_letter_read(ranks->keeper_socket, &letter, &fault))
+        return tn_fail(error, TN_ERROR_IO, "tarn-rank %s",
+                       fault ? fault->message : "ended before it had started the ranks");
     if (letter.envelope.kind == TN_LETTER_FAILED)
         return tn_fail(error, TN_ERROR_IO, "%s", tn_letter_text(&letter));
+    if (letter.envelope.kind != TN_LETTER_LAUNCHED)
+        return tn_fail(error, TN_ERROR_IO, "tarn-rank sent a letter out of turn");
     tn_wire wire = tn_wire_reader(letter.body, arena);
     tn_wire_launch(&wire, &ranks->launch);
-    return true;
+    return tn_wire_finish(&wire, "the ranks' address", error);
 }
 
 static bool try_to_connect(const tn_ranks *ranks) {

@@ -3,10 +3,10 @@
  *     tarn ── socket ── rank 0 ── MPI ── rank 1 (host 0), rank 2 (host 1), ...
  *       └──── socket ── keeper, which builds any namespaces, starts mpirun and cleans up
  *
- * All are the same build of Tarn on the same kind of processor, so envelopes travel as they lie in
- * memory. */
+ * Envelopes travel as they lie in memory, so all must be the same build of Tarn on the same kind of
+ * processor. engine/ranks/stream.h sees to that. */
 #pragma once
-#include "engine/runtime/transport.h"
+#include "engine/runtime/message.h"
 #include "model/record/record.h"
 
 typedef enum {
@@ -26,7 +26,7 @@ typedef enum {
     TN_LETTER_DATA,
     TN_LETTER_NO_DATA, /* body: the cause */
     /* Of ranks as such. */
-    TN_LETTER_PULSE,
+    TN_LETTER_PULSE, /* body, if any: why the rank cannot go on */
     TN_LETTER_QUIT,
 } tn_letter_kind;
 
@@ -72,17 +72,6 @@ typedef struct {
     GByteArray *body; /* as a tn_message's */
 } tn_letter;
 
-/* What precedes a body in a stream of bytes. */
-typedef struct {
-    tn_envelope envelope;
-    bool has_body;
-    uint32_t body_bytes;
-} tn_letter_head;
-
-tn_letter_head tn_letter_head_of(const tn_letter *letter);
-/* With a body of the right length, yet to be filled. */
-tn_letter tn_letter_from_head(const tn_letter_head *head);
-
 /* Shares the body. */
 tn_letter tn_letter_copy(const tn_letter *letter);
 void tn_letter_clear(tn_letter *letter);
@@ -91,9 +80,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tn_letter, tn_letter_clear)
 tn_letter tn_letter_with_text(tn_envelope envelope, const char *text);
 const char *tn_letter_text(const tn_letter *letter);
 
-/* Blocking, on a stream socket. False once the other end has gone. */
-bool tn_letter_write(int socket, const tn_letter *letter);
-bool tn_letter_read(int socket, tn_letter *letter);
+/* Whether it is of a known kind, with the sort of body that the kind has. */
+bool tn_letter_is_sound(const tn_letter *letter);
 
 /* If there is no rank to spare for the coordinator, the last host shares rank 0. */
 static inline uint32_t tn_rank_of_host(tarn_host_id host, uint32_t n_ranks) {

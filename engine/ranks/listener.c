@@ -1,5 +1,6 @@
 #include "engine/ranks/listener.h"
 
+#include "engine/ranks/stream.h"
 #include "engine/runtime/pacing.h"
 
 #include <poll.h>
@@ -79,15 +80,25 @@ static void note_pulse_locked(tn_listener *l, tn_pulse pulse) {
         l->hosts[host].heard_at = l->clock;
 }
 
+static bool is_hosts_answer(const tn_listener *l, const tn_envelope *envelope) {
+    return envelope->from < l->cluster->n_hosts &&
+           (envelope->kind == TN_LETTER_READY || envelope->kind == TN_LETTER_ENDED ||
+            envelope->kind == TN_LETTER_FAILED);
+}
+
 static void take_locked(tn_listener *l, const tn_letter *letter) {
     const tn_envelope *envelope = &letter->envelope;
-    if (envelope->kind == TN_LETTER_PULSE) {
+    if (envelope->kind == TN_LETTER_PULSE && letter->body) {
+        fail_locked(l, g_strdup(tn_letter_text(letter)));
+    } else if (envelope->kind == TN_LETTER_PULSE) {
         note_pulse_locked(l, envelope->pulse);
     } else if (envelope->run != l->run) {
         return;
     } else if (envelope->kind == TN_LETTER_MESSAGE) {
         if (l->driver)
             l->driver->deliver(l->driver, &(tn_message){envelope->message, letter->body});
+    } else if (!is_hosts_answer(l, envelope)) {
+        fail_locked(l, g_strdup("a rank sent a letter out of turn"));
     } else if (envelope->kind == TN_LETTER_FAILED) {
         g_autofree char *what = g_strconcat("failed: ", tn_letter_text(letter), NULL);
         blame_locked(l, envelope->from, what);
@@ -109,11 +120,14 @@ static gpointer listen_to_ranks(gpointer data) {
         struct pollfd ranks = {.fd = l->socket, .events = POLLIN};
         bool has_news = poll(&ranks, 1, (int)(TN_PULSE_S * 1000)) > 0;
         g_auto(tn_letter) letter = {0};
-        bool has_letter = has_news && tn_letter_read(l->socket, &letter);
+        g_autoptr(GError) fault = NULL;
+        bool has_letter = has_news && tn_letter_read(l->socket, &letter, &fault);
         g_mutex_lock(&l->lock);
         l->clock += MIN(tn_clock_now() - start, TN_PULSE_S);
         if (has_letter)
             take_locked(l, &letter);
+        else if (fault)
+            fail_locked(l, g_strconcat("rank 0 ", fault->message, NULL));
         else if (has_news)
             give_up_locked(l, "has died");
         if (l->clock - l->hosts[longest_silent(l)].heard_at > SILENCE_LIMIT_S)

@@ -141,14 +141,15 @@ static lane_queue *next_lane_locked(peer *to) {
 
 static size_t cut_locked(tn_rank_outbox *outbox, lane_queue *lane, uint8_t *chunk) {
     const tn_letter *letter = lane->letters.head->data;
-    tn_letter_head head = tn_letter_head_of(letter);
-    size_t used = lane->has_begun ? 0 : sizeof head;
-    memcpy(chunk, &head, used);
-    size_t bytes = MIN(head.body_bytes - lane->sent_bytes, TN_CHUNK_BYTES - used);
+    size_t used = lane->has_begun ? 0 : sizeof(tn_letter_head);
+    if (!lane->has_begun)
+        tn_letter_write_head(letter, chunk);
+    size_t body_bytes = letter->body ? letter->body->len : 0;
+    size_t bytes = MIN(body_bytes - lane->sent_bytes, TN_CHUNK_BYTES - used);
     if (bytes > 0)
         memcpy(chunk + used, letter->body->data + lane->sent_bytes, bytes);
     lane->sent_bytes += bytes;
-    lane->has_begun = lane->sent_bytes < head.body_bytes;
+    lane->has_begun = lane->sent_bytes < body_bytes;
     if (!lane->has_begun) {
         lane->sent_bytes = 0;
         drop_locked(outbox, &lane->letters, lane->letters.head);

@@ -3,7 +3,7 @@
  * Letters to one rank wait in three lanes, which take turns chunk by chunk, so that a large range
  * holds up neither the engine's messages nor a pulse. Within a lane they keep their order. */
 #pragma once
-#include "engine/ranks/letter.h"
+#include "engine/ranks/stream.h"
 
 /* Below Open MPI's eager limit for TCP, so that no chunk waits for a round trip. */
 enum { TN_CHUNK_BYTES = 32 << 10 };

@@ -203,16 +203,24 @@ static void end_task(tn_driver *driver, uint32_t number, const tn_task_report *r
                             report->rows_out, report->effort};
 }
 
+static bool is_running(const tn_driver *driver, uint32_t number) {
+    return number < driver->tasks->len && g_array_index(driver->tasks, task, number).is_running;
+}
+
 static bool receive(tn_driver *driver, const tn_message *message, GError **error) {
     const tn_message_header *header = &message->header;
-    if (header->kind == TN_MESSAGE_TASK_DONE) {
+    if (!tn_message_check(message, error))
+        return false;
+    if (header->kind == TN_MESSAGE_TASK_DONE && is_running(driver, header->subject)) {
         end_task(driver, header->subject, &header->report);
         return true;
     }
-    if (header->execution == TN_NO_EXECUTION)
+    if (header->kind == TN_MESSAGE_ERROR && header->execution == TN_NO_EXECUTION)
         return tn_fail(error, (gint)header->subject, "%s", (const char *)message->body->data);
-    if (!tn_supervisor_receive(supervisor_of(driver, header->execution), message, now(driver),
-                               error))
+    tn_supervisor *supervisor = supervisor_of(driver, header->execution);
+    if (!supervisor)
+        return tn_message_refuse(message, error);
+    if (!tn_supervisor_receive(supervisor, message, now(driver), error))
         return false;
     forget_if_over(driver, header->execution);
     return true;

@@ -1,4 +1,5 @@
 #include "engine/ranks/fleet.h"
+#include "engine/ranks/launcher.h"
 #include "engine/runtime/local.h"
 
 #include <malloc.h>
@@ -25,14 +26,6 @@ static const char *unmeasurable_feature(const tn_job *job) {
     return NULL;
 }
 
-static bool has_sql(const tn_job *job) {
-    for (size_t i = 0; i < job->queries.n; i++) {
-        if (job->queries.items[i].plan)
-            return true;
-    }
-    return false;
-}
-
 static bool has_failure(const tn_job *job) {
     for (size_t i = 0; i < job->rules->faults.n; i++) {
         if (job->rules->faults.items[i].kind == TN_FAULT_FAIL)
@@ -47,12 +40,16 @@ tn_outcome *tn_engine_run(const tn_job *job, const tn_engine_options *options, G
     if (feature)
         return tn_fail_null(error, TN_ERROR_UNSUPPORTED,
                             "no backend can measure %s; simulate the scenario instead", feature);
+    if (options->is_paced && !options->fleet && g_getenv(TN_RANKS_VARIABLE))
+        return tn_fail_null(error, TN_ERROR_INPUT,
+                            "the local backend would leave these ranks idle; give the scenario "
+                            "\"backend\": \"mpi\", or run tarn without mpirun or srun");
     if (options->results.accept && has_failure(job))
         return tn_fail_null(
             error, TN_ERROR_UNSUPPORTED,
             "a run with failures cannot give its rows, since a restart repeats them");
     tn_outcome *outcome = (options->fleet ? tn_fleet_run : tn_local_run)(job, options, error);
-    if (outcome && is_measured && has_failure(job) && has_sql(job))
+    if (outcome && is_measured && has_failure(job) && tn_job_count_sql(job) > 0)
         TN_PUSH(outcome->record->arena, &outcome->record->warnings,
                 "a SQL range that has started reads on from a disk that then fails");
     return outcome;

@@ -20,13 +20,6 @@ struct tn_outbox {
     uint32_t *ends; /* of each target's rows */
 };
 
-static tn_slot_list result_slots(tn_arena *arena, const tn_execution *execution) {
-    tn_slot_list slots = {0};
-    for (size_t i = 0; execution->settings.wants_rows && i < execution->plan->result.n; i++)
-        TN_PUSH(arena, &slots, execution->plan->result.items[i].slot);
-    return slots;
-}
-
 static void open_shuffle(tn_arena *arena, tn_outbox *outbox) {
     const tn_execution *execution = outbox->lane->execution;
     tn_slot_list inputs = outbox->exchange->children.items[0]->outputs;
@@ -53,7 +46,8 @@ tn_outbox *tn_outbox_new(tn_arena *arena, tn_lane *lane, const tn_node *exchange
     outbox->n_targets = has_one_target ? 1 : (uint32_t)execution->shape.workers.n;
     outbox->held = TN_NEW_ARRAY(arena, GByteArray *, outbox->n_targets);
     if (!exchange) {
-        tn_slot_list slots = result_slots(arena, execution);
+        tn_slot_list slots =
+            tn_result_slots(arena, execution->plan, execution->settings.wants_rows);
         outbox->result_positions = tn_slot_positions(arena, slots, execution->plan->root->outputs);
         outbox->columns = TN_NEW_ARRAY(arena, tn_vector, slots.n);
     } else if (tn_node_shuffles(exchange)) {

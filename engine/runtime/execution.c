@@ -40,6 +40,11 @@ tn_live_node *tn_execution_producer(tn_execution *execution, const tn_pipeline *
     return &execution->nodes[node->id];
 }
 
+bool tn_execution_is_scan(const tn_execution *execution, size_t pipeline) {
+    const tn_pipeline_list *pipelines = &execution->shape.pipelines;
+    return pipeline < pipelines->n && pipelines->items[pipeline].source_kind == TN_SOURCE_SCAN;
+}
+
 /* The caller frees the array, in which a node may occur twice. */
 static GPtrArray *nodes_used_by(tn_execution *execution, const tn_pipeline *pipeline) {
     GPtrArray *nodes = g_ptr_array_new();
@@ -75,18 +80,27 @@ static void open_pipeline(tn_execution *execution, size_t index) {
         ((tn_live_node *)used->pdata[i])->n_users++;
 }
 
-tn_execution *tn_execution_new(tn_worker *worker, const tn_message *open) {
+tn_execution *tn_execution_new(tn_worker *worker, const tn_message *open, GError **error) {
     tn_plan *plan = tn_plan_new();
     tn_arena *arena = plan->arena;
     tn_wire wire = tn_wire_reader(open->body, arena);
     tn_host_list workers = {0};
     tn_wire_query(&wire, &workers, plan);
+    uint32_t position = 0;
+    while (position < workers.n && workers.items[position] != worker->setup.id)
+        position++;
+    tn_wire_require(&wire, position < workers.n);
+    if (!tn_wire_finish(&wire, "a plan", error)) {
+        tn_plan_free(plan);
+        return NULL;
+    }
     tn_execution *execution = TN_NEW(arena, tn_execution);
     *execution =
         (tn_execution){.worker = worker,
                        .id = open->header.execution,
                        .settings = open->header.settings,
                        .plan = plan,
+                       .position = position,
                        .shape = tn_query_shape_of(arena, plan, workers,
                                                   open->header.settings.uses_runtime_filters),
                        .nodes = TN_NEW_ARRAY(arena, tn_live_node, plan->nodes.n),
@@ -94,8 +108,6 @@ tn_execution *tn_execution_new(tn_worker *worker, const tn_message *open) {
                        .lanes = TN_NEW_ARRAY(arena, tn_lane *, worker->n_threads)};
     execution->pipelines = TN_NEW_ARRAY(arena, tn_live_pipeline, execution->shape.pipelines.n);
     execution->filters = TN_NEW_ARRAY(arena, tn_key_filter *, execution->shape.filters.n);
-    while (workers.items[execution->position] != worker->setup.id)
-        execution->position++;
     for (size_t i = 0; i < plan->nodes.n; i++)
         open_node(execution, plan->nodes.items[i]);
     for (size_t i = 0; i < execution->shape.pipelines.n; i++)
@@ -192,7 +204,7 @@ static void write_report(tn_execution *execution, const tn_node *node, tn_wire *
         for (size_t i = 0; buckets && lane->bucket_rows[node->id] && i < TN_KEY_BUCKETS; i++)
             buckets[i] += lane->bucket_rows[node->id][i];
     }
-    TN_WIRE(wire, total);
+    tn_wire_node_report(wire, &total);
     tn_wire_bytes(wire, buckets, buckets ? TN_KEY_BUCKETS * sizeof *buckets : 0);
 }
 

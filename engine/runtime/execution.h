@@ -6,7 +6,9 @@
  * Functions named *_locked need it held. */
 #pragma once
 #include "engine/runtime/key_filter.h"
+#include "engine/runtime/message.h"
 #include "engine/runtime/query_shape.h"
+#include "engine/runtime/wire_batch.h"
 #include "engine/runtime/worker.h"
 
 #include <pthread.h>
@@ -138,7 +140,7 @@ tn_work *tn_worker_queue_locked(tn_worker *worker, tn_work_kind kind, tn_executi
 void tn_worker_fail(tn_worker *worker, tn_execution *execution, const GError *error);
 
 /* execution.c */
-tn_execution *tn_execution_new(tn_worker *worker, const tn_message *open);
+tn_execution *tn_execution_new(tn_worker *worker, const tn_message *open, GError **error);
 void tn_execution_free(tn_execution *execution);
 /* Frees it, and sends what its nodes did. */
 void tn_execution_close(tn_execution *execution);
@@ -150,6 +152,7 @@ tn_lane *tn_execution_lane(tn_execution *execution, size_t thread);
 tn_node_report *tn_lane_time(tn_lane *lane, tn_node_report *node);
 /* The node whose operator produces the pipeline's morsels. */
 tn_live_node *tn_execution_producer(tn_execution *execution, const tn_pipeline *pipeline);
+bool tn_execution_is_scan(const tn_execution *execution, size_t pipeline);
 /* Notes that the pipeline has ended, and frees the operators that no other needs. */
 void tn_execution_release(tn_execution *execution, const tn_pipeline *pipeline);
 

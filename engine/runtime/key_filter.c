@@ -190,11 +190,18 @@ bool tn_key_filter_fill(tn_key_filter *filter, const tn_operator *join, size_t k
     return copy_words(filter, bitmap->words, error);
 }
 
-static void wire_summary(tn_wire *wire, summary *keys) {
+static void wire_bound(tn_wire *wire, tn_type type, tn_value *bound) {
+    tn_wire_value(wire, bound);
+    tn_wire_require(wire, !bound->is_null && tn_type_storage(bound->type) == tn_type_storage(type));
+}
+
+static void wire_summary(tn_wire *wire, tn_type type, summary *keys) {
     TN_WIRE(wire, keys->n_keys);
-    TN_WIRE(wire, keys->has_null);
-    tn_wire_value(wire, &keys->min);
-    tn_wire_value(wire, &keys->max);
+    tn_wire_flag(wire, &keys->has_null);
+    if (keys->n_keys == 0)
+        return;
+    wire_bound(wire, type, &keys->min);
+    wire_bound(wire, type, &keys->max);
 }
 
 bool tn_key_filter_write_keys(tn_key_filter *filter, const tn_operator *join, size_t key,
@@ -202,7 +209,7 @@ bool tn_key_filter_write_keys(tn_key_filter *filter, const tn_operator *join, si
     if (!add_join(filter, join, key, error))
         return false;
     tn_wire wire = tn_wire_writer(out);
-    wire_summary(&wire, &filter->keys);
+    wire_summary(&wire, filter->type, &filter->keys);
     tn_wire_bytes(&wire, filter->codes, count_codes(&filter->keys) * sizeof(uint64_t));
     return true;
 }
@@ -210,13 +217,16 @@ bool tn_key_filter_write_keys(tn_key_filter *filter, const tn_operator *join, si
 bool tn_key_filter_add_keys(tn_key_filter *filter, const GByteArray *in, GError **error) {
     tn_wire wire = tn_wire_reader(in, filter->arena);
     summary keys = {0};
-    wire_summary(&wire, &keys);
-    return add(filter, &keys, wire.cursor, error);
+    wire_summary(&wire, filter->type, &keys);
+    tn_wire_require(&wire, keys.n_keys <= UINT64_MAX - filter->keys.n_keys);
+    const void *codes = tn_wire_take(&wire, count_codes(&keys), sizeof(uint64_t));
+    return tn_wire_finish(&wire, "a join's keys", error) && add(filter, &keys, codes, error);
 }
 
 static void wire_shape(tn_wire *wire, tn_key_filter *filter) {
-    wire_summary(wire, &filter->keys);
-    TN_WIRE(wire, filter->test);
+    wire_summary(wire, filter->type, &filter->keys);
+    TN_WIRE_BELOW(wire, filter->test, TEST_BLOOM + 1);
+    tn_wire_require(wire, filter->test != TEST_BITMAP || tn_type_suits_bitmap(filter->type));
     TN_WIRE(wire, filter->bits.min);
     TN_WIRE(wire, filter->bits.span);
 }
@@ -235,7 +245,10 @@ bool tn_key_filter_write_sealed(tn_key_filter *filter, GByteArray *out, GError *
 bool tn_key_filter_read_sealed(tn_key_filter *filter, const GByteArray *in, GError **error) {
     tn_wire wire = tn_wire_reader(in, filter->arena);
     wire_shape(&wire, filter);
-    return filter->test == TEST_NONE || copy_words(filter, wire.cursor, error);
+    size_t n_words = filter->test == TEST_NONE ? 0 : tn_key_bitmap_words(&filter->bits);
+    const void *words = tn_wire_take(&wire, n_words, sizeof(uint64_t));
+    return tn_wire_finish(&wire, "a runtime filter", error) &&
+           (n_words == 0 || copy_words(filter, words, error));
 }
 
 TN_SIMD static size_t select_by_bloom(const tn_key_bitmap bloom, const tn_vector *keys,

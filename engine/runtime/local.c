@@ -36,14 +36,6 @@ static const char *unpaceable_feature(const tn_job *job) {
     return NULL;
 }
 
-static bool has_bare_query(const tn_job *job) {
-    for (size_t i = 0; i < job->queries.n; i++) {
-        if (!job->queries.items[i].plan)
-            return true;
-    }
-    return false;
-}
-
 static double process_cpu_s(void) {
     return (double)clock() / CLOCKS_PER_SEC;
 }
@@ -121,7 +113,7 @@ tn_outcome *tn_local_run(const tn_job *job, const tn_engine_options *options, GE
                             "the local backend cannot measure %s; simulate it, or use \"netns\"",
                             feature);
     int scratch_file = -1;
-    if (has_bare_query(job) && (scratch_file = tn_scratch_file_open(error)) < 0)
+    if (tn_job_count_sql(job) < job->queries.n && (scratch_file = tn_scratch_file_open(error)) < 0)
         return NULL;
     double cpu_before = process_cpu_s();
     tn_outcome *outcome = run(job, options, scratch_file, error);

@@ -4,20 +4,8 @@
 
 enum { FULL_BYTES = 4 << 20 };
 
-tn_message *tn_message_copy(const tn_message *message) {
-    if (message->body)
-        g_byte_array_ref(message->body);
-    return g_memdup2(message, sizeof *message);
-}
-
-void tn_message_free(tn_message *message) {
-    if (message && message->body)
-        g_byte_array_unref(message->body);
-    g_free(message);
-}
-
 static size_t result_bytes(const tn_message *message) {
-    return message->header.kind == TN_MESSAGE_RESULT ? message->body->len : 0;
+    return message->header.kind == TN_MESSAGE_RESULT && message->body ? message->body->len : 0;
 }
 
 static void deliver(tn_endpoint *self, const tn_message *message) {

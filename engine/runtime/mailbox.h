@@ -1,7 +1,7 @@
 /* engine/runtime/mailbox.h: an endpoint that keeps messages for one thread to take. Senders of
  * results wait while it is full, so a slow reader does not make the whole result pile up. */
 #pragma once
-#include "engine/runtime/transport.h"
+#include "engine/runtime/message.h"
 
 /* Starts as tn_mailbox_new() gives it, and must not be moved once in use. */
 typedef struct {
@@ -18,8 +18,3 @@ tn_mailbox tn_mailbox_new(void);
 tn_message *tn_mailbox_take(tn_mailbox *mailbox, double timeout_s);
 /* Drops its messages, and all later ones. */
 void tn_mailbox_close(tn_mailbox *mailbox);
-
-/* Shares the body. */
-tn_message *tn_message_copy(const tn_message *message);
-void tn_message_free(tn_message *message);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(tn_message, tn_message_free)

@@ -165,18 +165,37 @@ static bool receive_filter(tn_execution *execution, const tn_message *message, G
     return tn_key_filter_read_sealed(execution->filters[id], message->body, error);
 }
 
-void tn_execution_deliver_locked(tn_execution *execution, const tn_message *message) {
+static bool is_expected(const tn_execution *execution, const tn_message_header *header) {
+    uint32_t subject = header->subject;
+    bool is_node = subject < execution->plan->nodes.n;
+    const tn_live_pipeline *receiver = is_node ? execution->nodes[subject].receiver : NULL;
+    switch (header->kind) {
+    case TN_MESSAGE_ROWS:
+    case TN_MESSAGE_ROWS_END:
+        return receiver && receiver->n_open_inputs > 0;
+    case TN_MESSAGE_FILTER:
+        return tn_query_shape_has_filter(&execution->shape, subject) &&
+               !execution->filters[subject];
+    case TN_MESSAGE_SCAN_DONE:
+        return tn_execution_is_scan(execution, subject);
+    case TN_MESSAGE_STOP:
+        return is_node;
+    default:
+        return header->kind == TN_MESSAGE_CLOSE;
+    }
+}
+
+static bool receive(tn_execution *execution, const tn_message *message, GError **error) {
     uint32_t subject = message->header.subject;
-    g_autoptr(GError) error = NULL;
+    if (!is_expected(execution, &message->header))
+        return tn_message_refuse(message, error);
     switch (message->header.kind) {
     case TN_MESSAGE_ROWS:
-        receive_rows(execution, message, &error);
-        break;
+        return receive_rows(execution, message, error);
+    case TN_MESSAGE_FILTER:
+        return receive_filter(execution, message, error);
     case TN_MESSAGE_ROWS_END:
         execution->nodes[subject].receiver->n_open_inputs--;
-        break;
-    case TN_MESSAGE_FILTER:
-        receive_filter(execution, message, &error);
         break;
     case TN_MESSAGE_SCAN_DONE:
         execution->pipelines[subject].n_open_inputs = 0;
@@ -184,14 +203,16 @@ void tn_execution_deliver_locked(tn_execution *execution, const tn_message *mess
     case TN_MESSAGE_STOP:
         stop_below(execution, execution->nodes[subject].node);
         break;
-    case TN_MESSAGE_CLOSE:
+    default:
         execution->is_closed = true;
         atomic_store(&execution->is_cancelled, true);
-        break;
-    default:
-        g_assert_not_reached();
     }
-    if (error)
+    return true;
+}
+
+void tn_execution_deliver_locked(tn_execution *execution, const tn_message *message) {
+    g_autoptr(GError) error = NULL;
+    if (!receive(execution, message, &error))
         tn_worker_fail(execution->worker, execution, error);
     tn_execution_advance_locked(execution);
     close_if_idle(execution);

@@ -22,6 +22,13 @@ uint32_t tn_query_shape_width(const tn_query_shape *shape, uint32_t fragment) {
     return shape->plan->fragments.items[fragment].is_single ? 1 : (uint32_t)shape->workers.n;
 }
 
+tn_slot_list tn_result_slots(tn_arena *arena, const tn_plan *plan, bool wants_rows) {
+    tn_slot_list slots = {0};
+    for (size_t i = 0; wants_rows && i < plan->result.n; i++)
+        TN_PUSH(arena, &slots, plan->result.items[i].slot);
+    return slots;
+}
+
 /* Children are numbered before their parents, so a subtree's ids have no gaps. */
 bool tn_node_is_within(const tn_node *node, const tn_node *top) {
     const tn_node *first = top;

@@ -18,6 +18,13 @@ tn_query_shape tn_query_shape_of(tn_arena *arena, const tn_plan *plan, tn_host_l
 /* The fragment runs on this many workers, which are the first ones. */
 uint32_t tn_query_shape_width(const tn_query_shape *shape, uint32_t fragment);
 
+static inline bool tn_query_shape_has_filter(const tn_query_shape *shape, uint32_t id) {
+    return id < shape->filters.n && shape->filters.items[id];
+}
+
+/* The columns that workers send to the driver. */
+tn_slot_list tn_result_slots(tn_arena *arena, const tn_plan *plan, bool wants_rows);
+
 /* Whether `node` is `top` or lies below it. */
 bool tn_node_is_within(const tn_node *node, const tn_node *top);
 /* Whether the pipeline's rows come out of the node. */

@@ -1,6 +1,8 @@
 #include "engine/runtime/supervisor.h"
 
 #include "engine/runtime/key_filter.h"
+#include "engine/runtime/message.h"
+#include "engine/runtime/wire_batch.h"
 
 typedef enum { SCAN_WAITING, SCAN_OFFERED, SCAN_STOPPED } scan_state;
 
@@ -17,6 +19,7 @@ struct tn_supervisor {
     tn_query_outcome *outcome;
     tn_arena *arena;
     tn_query_shape shape;
+    tn_slot_list result_slots;
 
     uint32_t *n_running; /* by pipeline: workers on which it has not ended */
     uint32_t *n_limited; /* by node: workers on which it has reached its limit */
@@ -128,6 +131,7 @@ tn_supervisor *tn_supervisor_new(const tn_driver_setup *setup, tn_run *run, uint
                          .scans = TN_NEW_ARRAY(arena, scan_progress, job_query->n_scans),
                          .account = {.budget = setup->budget, .name = "a runtime filter"},
                          .n_open_workers = workers.n};
+    s->result_slots = tn_result_slots(arena, job_query->plan, setup->options->results.accept);
     s->filters = TN_NEW_ARRAY(arena, tn_key_filter *, s->shape.filters.n);
     s->n_running = TN_NEW_ARRAY(arena, uint32_t, s->shape.pipelines.n);
     for (size_t i = 0; i < s->shape.pipelines.n; i++) {
@@ -194,21 +198,22 @@ static bool end_pipeline(tn_supervisor *s, size_t index, double now, GError **er
     return true;
 }
 
-static bool pass_results(tn_supervisor *s, const GByteArray *body, GError **error) {
+static bool pass_batch(void *context, const tn_batch *batch, GError **error) {
+    tn_supervisor *s = context;
     tn_batch_sink sink = s->setup->options->results;
+    s->rows += batch->n_rows;
+    return !sink.accept || sink.accept(sink.context, batch, error);
+}
+
+static bool pass_results(tn_supervisor *s, const GByteArray *body, GError **error) {
     g_autoptr(tn_arena) arena = tn_arena_new();
-    for (tn_wire wire = tn_wire_reader(body, arena); wire.cursor < wire.end;) {
-        tn_batch batch = tn_wire_read_batch(&wire);
-        s->rows += batch.n_rows;
-        if (sink.accept && !sink.accept(sink.context, &batch, error))
-            return false;
-    }
-    return true;
+    return tn_wire_read_batches(body, s->query->plan, s->result_slots, arena,
+                                (tn_batch_sink){pass_batch, s}, error);
 }
 
 static void add_report(tn_supervisor *s, const tn_node *node, bool is_first_worker, tn_wire *wire) {
-    tn_node_report report;
-    TN_WIRE(wire, report);
+    tn_node_report report = {0};
+    tn_wire_node_report(wire, &report);
     if (!is_first_worker && node->kind == TN_NODE_EXCHANGE &&
         node->exchange.kind == TN_EXCHANGE_BROADCAST)
         report.rows = report.bytes = 0;
@@ -231,18 +236,36 @@ static void add_report(tn_supervisor *s, const tn_node *node, bool is_first_work
     }
 }
 
-static void add_reports(tn_supervisor *s, const tn_message *closed) {
+static bool add_reports(tn_supervisor *s, const tn_message *closed, GError **error) {
     tn_wire wire = tn_wire_reader(closed->body, NULL);
     for (size_t i = 0; i < s->query->plan->nodes.n; i++)
         add_report(s, s->query->plan->nodes.items[i],
                    closed->header.from == s->shape.workers.items[0], &wire);
     s->n_open_workers--;
+    return tn_wire_finish(&wire, "a worker's report", error);
+}
+
+static bool is_expected(const tn_supervisor *s, const tn_message_header *header) {
+    switch (header->kind) {
+    case TN_MESSAGE_KEYS:
+        return tn_query_shape_has_filter(&s->shape, header->subject);
+    case TN_MESSAGE_LIMIT_REACHED:
+        return header->subject < s->query->plan->nodes.n;
+    case TN_MESSAGE_PIPELINE_DONE:
+        return header->subject < s->shape.pipelines.n && s->n_running[header->subject] > 0;
+    case TN_MESSAGE_CLOSED:
+        return s->is_closed;
+    default:
+        return header->kind == TN_MESSAGE_RESULT || header->kind == TN_MESSAGE_ERROR;
+    }
 }
 
 bool tn_supervisor_receive(tn_supervisor *s, const tn_message *message, double now,
                            GError **error) {
+    if (!is_expected(s, &message->header))
+        return tn_message_refuse(message, error);
     if (message->header.kind == TN_MESSAGE_CLOSED)
-        add_reports(s, message);
+        return add_reports(s, message, error);
     if (s->is_closed)
         return true;
     uint32_t subject = message->header.subject;

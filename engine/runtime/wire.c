@@ -1,60 +1,103 @@
 #include "engine/runtime/wire.h"
 
+#include "vector/decimal.h"
 #include "vector/expr_codec.h"
 
-#include <stdalign.h>
+bool tn_wire_require(tn_wire *wire, bool condition) {
+    g_assert(condition || !wire->out);
+    wire->has_failed |= !condition;
+    return !wire->has_failed;
+}
 
-static uint8_t *extend(tn_wire *wire, size_t bytes) {
+bool tn_wire_finish(tn_wire *wire, const char *content, GError **error) {
+    return tn_wire_require(wire, tn_wire_left(wire) == 0) ||
+           tn_fail(error, TN_ERROR_IO, "a message with %s is damaged, near byte %td of %td",
+                   content, wire->cursor - wire->start, wire->end - wire->start);
+}
+
+uint8_t *tn_wire_extend(tn_wire *wire, size_t bytes) {
     guint before = wire->out->len;
     g_assert(bytes <= G_MAXUINT - before);
     g_byte_array_set_size(wire->out, before + (guint)bytes);
     return wire->out->data + before;
 }
 
-static const uint8_t *take(tn_wire *wire, size_t bytes) {
-    g_assert(bytes <= (size_t)(wire->end - wire->cursor));
-    wire->cursor += bytes;
-    return wire->cursor - bytes;
+const void *tn_wire_take(tn_wire *wire, size_t n_items, size_t item_bytes) {
+    if (!tn_wire_require(wire, n_items <= tn_wire_left(wire) / item_bytes))
+        return NULL;
+    const uint8_t *taken = wire->cursor;
+    if (n_items > 0)
+        wire->cursor += n_items * item_bytes;
+    return taken;
 }
 
 void tn_wire_bytes(tn_wire *wire, void *data, size_t bytes) {
-    if (bytes > 0 && wire->out)
-        memcpy(extend(wire, bytes), data, bytes);
-    else if (bytes > 0)
-        memcpy(data, take(wire, bytes), bytes);
+    if (bytes == 0)
+        return;
+    const void *read = wire->out ? NULL : tn_wire_take(wire, bytes, 1);
+    if (wire->out)
+        memcpy(tn_wire_extend(wire, bytes), data, bytes);
+    else if (read)
+        memcpy(data, read, bytes);
+    else
+        memset(data, 0, bytes);
+}
+
+size_t tn_wire_below(tn_wire *wire, size_t number, size_t bound) {
+    uint32_t narrow = (uint32_t)number;
+    TN_WIRE(wire, narrow);
+    return tn_wire_require(wire, narrow < bound) ? narrow : 0;
+}
+
+size_t tn_wire_length(tn_wire *wire, size_t n_items) {
+    return tn_wire_below(wire, n_items, wire->out ? G_MAXUINT : tn_wire_left(wire));
+}
+
+void tn_wire_flag(tn_wire *wire, bool *flag) {
+    TN_WIRE_BELOW(wire, *flag, 2);
+}
+
+void tn_wire_type(tn_wire *wire, tn_type *type) {
+    TN_WIRE_BELOW(wire, type->kind, TN_TYPE_UNREADABLE + 1);
+    if (type->kind != TN_TYPE_DECIMAL)
+        return;
+    TN_WIRE_BELOW(wire, type->precision, TN_DECIMAL_MAX_DIGITS + 1);
+    TN_WIRE_BELOW(wire, type->scale, type->precision + 1U);
 }
 
 /* Returns the bytes, which are the arena's when reading. */
 static const void *wire_block(tn_wire *wire, const void *data, size_t *bytes) {
-    tn_wire_bytes(wire, bytes, sizeof *bytes);
-    if (!wire->out)
-        return *bytes ? tn_arena_copy(wire->arena, take(wire, *bytes), *bytes) : NULL;
-    tn_wire_bytes(wire, (void *)data, *bytes);
-    return data;
+    size_t n = tn_wire_length(wire, *bytes);
+    if (wire->out) {
+        tn_wire_bytes(wire, (void *)data, n);
+        return data;
+    }
+    const void *read = n > 0 ? tn_wire_take(wire, n, 1) : NULL;
+    *bytes = read ? n : 0;
+    return read ? tn_arena_copy(wire->arena, read, n) : NULL;
 }
 
 void tn_wire_text(tn_wire *wire, const char **text) {
     size_t bytes = wire->out && *text ? strlen(*text) + 1 : 0;
     const char *read = wire_block(wire, wire->out ? *text : NULL, &bytes);
     if (!wire->out)
-        *text = read;
+        *text = tn_wire_require(wire, !read || read[bytes - 1] == '\0') ? read : NULL;
 }
 
 void tn_wire_expr(tn_wire *wire, const tn_expr **expr) {
     bool is_present = wire->out && *expr;
-    TN_WIRE(wire, is_present);
+    tn_wire_flag(wire, &is_present);
     if (wire->out && is_present) {
         tn_expr_write(*expr, wire->out);
     } else if (!wire->out) {
-        g_autoptr(GError) error = NULL;
-        *expr = is_present ? tn_expr_read(wire->arena, &wire->cursor, wire->end, &error) : NULL;
-        g_assert_no_error(error);
+        *expr = is_present ? tn_expr_read(wire->arena, &wire->cursor, wire->end, NULL) : NULL;
+        tn_wire_require(wire, *expr || !is_present);
     }
 }
 
 void tn_wire_value(tn_wire *wire, tn_value *value) {
-    TN_WIRE(wire, value->type);
-    TN_WIRE(wire, value->is_null);
+    tn_wire_type(wire, &value->type);
+    tn_wire_flag(wire, &value->is_null);
     if (tn_type_storage(value->type) != TN_STORAGE_STRING) {
         TN_WIRE(wire, value->integer);
         return;
@@ -70,115 +113,17 @@ void tn_wire_data_file(tn_wire *wire, tn_data_file *file) {
     tn_wire_text(wire, &file->path);
     TN_WIRE(wire, file->bytes);
     TN_WIRE(wire, file->rows);
+    tn_wire_require(wire, file->path && file->bytes >= 0);
     const uint8_t *details = wire_block(wire, file->details, &file->details_bytes);
     if (!wire->out)
         file->details = details;
 }
 
-/* So that a reader can use the values that follow where they lie. */
-static void align(tn_wire *wire, size_t alignment) {
-    size_t position = wire->out ? wire->out->len : (size_t)(wire->cursor - wire->start);
-    char padding[alignof(max_align_t)] = {0};
-    tn_wire_bytes(wire, padding, -position % alignment);
-}
-
-static size_t text_bytes(const tn_vector *column, size_t n_rows) {
-    size_t bytes = 0;
-    for (size_t i = 0; i < n_rows; i++)
-        bytes += column->strings[i].length;
-    return bytes;
-}
-
-/* Lengths, and then all the text. */
-static void write_strings(tn_wire *wire, const tn_vector *column, size_t n_rows) {
-    align(wire, sizeof(uint32_t));
-    size_t spare = TN_STRING_INLINE_BYTES; /* lets short strings be copied at a fixed size */
-    uint32_t *lengths =
-        (uint32_t *)extend(wire, n_rows * sizeof *lengths + text_bytes(column, n_rows) + spare);
-    char *text = (char *)(lengths + n_rows);
-    for (size_t i = 0; i < n_rows; i++) {
-        const tn_string *string = &column->strings[i];
-        if (string->length > TN_STRING_INLINE_BYTES)
-            memcpy(text, string->pointer, string->length);
-        else
-            memcpy(text, string->inlined.bytes, TN_STRING_INLINE_BYTES);
-        text += lengths[i] = string->length;
-    }
-    g_byte_array_set_size(wire->out, wire->out->len - (guint)spare);
-}
-
-static tn_string *read_strings(tn_wire *wire, size_t n_rows) {
-    align(wire, sizeof(uint32_t));
-    const uint32_t *lengths = (const uint32_t *)take(wire, n_rows * sizeof *lengths);
-    tn_string *strings = TN_NEW_ARRAY(wire->arena, tn_string, n_rows);
-    for (size_t i = 0; i < n_rows; i++)
-        strings[i] = tn_string_borrow((const char *)take(wire, lengths[i]), lengths[i]);
-    return strings;
-}
-
-typedef struct {
-    uint32_t n_rows, n_columns;
-} batch_header;
-
-typedef struct {
-    uint8_t kind, precision, scale;
-    bool has_nulls;
-} column_header;
-
-static bool has_nulls(const tn_vector *column, size_t n_rows) {
-    return column->nulls && memchr(column->nulls, 1, n_rows);
-}
-
-void tn_wire_write_batch(tn_wire *wire, const tn_batch *batch) {
-    batch_header header = {(uint32_t)batch->n_rows, (uint32_t)batch->n_columns};
-    TN_WIRE(wire, header);
-    for (size_t i = 0; i < batch->n_columns; i++) {
-        const tn_vector *column = &batch->columns[i];
-        column_header about = {(uint8_t)column->type.kind, column->type.precision,
-                               column->type.scale, has_nulls(column, batch->n_rows)};
-        TN_WIRE(wire, about);
-        if (about.has_nulls)
-            tn_wire_bytes(wire, column->nulls, batch->n_rows);
-        tn_storage storage = tn_type_storage(column->type);
-        if (storage == TN_STORAGE_STRING) {
-            write_strings(wire, column, batch->n_rows);
-        } else {
-            align(wire, tn_storage_bytes(storage));
-            tn_wire_bytes(wire, column->data, batch->n_rows * tn_storage_bytes(storage));
-        }
-    }
-}
-
-tn_batch tn_wire_read_batch(tn_wire *wire) {
-    batch_header header = {0};
-    TN_WIRE(wire, header);
-    tn_vector *columns = TN_NEW_ARRAY(wire->arena, tn_vector, header.n_columns);
-    for (size_t i = 0; i < header.n_columns; i++) {
-        column_header about = {0};
-        TN_WIRE(wire, about);
-        columns[i].type = (tn_type){about.kind, about.precision, about.scale};
-        if (about.has_nulls)
-            columns[i].nulls = (uint8_t *)take(wire, header.n_rows);
-        tn_storage storage = tn_type_storage(columns[i].type);
-        if (storage == TN_STORAGE_STRING) {
-            columns[i].strings = read_strings(wire, header.n_rows);
-        } else {
-            align(wire, tn_storage_bytes(storage));
-            columns[i].data = (void *)take(wire, header.n_rows * tn_storage_bytes(storage));
-        }
-    }
-    return (tn_batch){header.n_rows, header.n_columns, columns};
-}
-
-size_t tn_wire_batch_bytes(const tn_batch *batch) {
-    size_t bytes = 0;
-    for (size_t i = 0; i < batch->n_columns; i++) {
-        const tn_vector *column = &batch->columns[i];
-        tn_storage storage = tn_type_storage(column->type);
-        bytes += has_nulls(column, batch->n_rows) ? batch->n_rows : 0;
-        bytes += storage == TN_STORAGE_STRING
-                     ? batch->n_rows * sizeof(uint32_t) + text_bytes(column, batch->n_rows)
-                     : batch->n_rows * tn_storage_bytes(storage);
-    }
-    return bytes;
+void tn_wire_node_report(tn_wire *wire, tn_node_report *report) {
+    TN_WIRE(wire, report->rows);
+    TN_WIRE(wire, report->bytes);
+    TN_WIRE(wire, report->peak_bytes);
+    TN_WIRE(wire, report->seconds);
+    tn_wire_flag(wire, &report->is_direct);
+    TN_WIRE(wire, report->near_rows);
 }

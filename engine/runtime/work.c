@@ -67,6 +67,8 @@ static bool read_range(tn_work *work, tn_lane *lane, GError **error) {
     tn_wire wire = tn_wire_reader(work->start->body, arena);
     tn_data_file file = {0};
     tn_wire_data_file(&wire, &file);
+    if (!tn_wire_finish(&wire, "a range", error))
+        return false;
     const tn_task_order *order = &work->start->header.order;
     tn_chain *chain = tn_chain_for(lane, work->pipeline);
     tn_scanner *scanner = tn_chain_scanner(chain, observer_for(lane));
@@ -109,17 +111,14 @@ static GByteArray *take_rows(tn_execution *execution, tn_live_pipeline *pipeline
 
 static bool read_inbox(tn_live_pipeline *pipeline, tn_lane *lane, GError **error) {
     tn_batch_sink sink = tn_chain_input(tn_chain_for(lane, pipeline));
+    tn_slot_list slots = pipeline->plan->source->children.items[0]->outputs;
     g_autoptr(tn_arena) arena = tn_arena_new();
     for (;;) {
         g_autoptr(GByteArray) rows = take_rows(lane->execution, pipeline);
         if (!rows)
             return true;
-        for (tn_wire wire = tn_wire_reader(rows, arena); wire.cursor < wire.end;) {
-            tn_batch batch = tn_wire_read_batch(&wire);
-            if (!sink.accept(sink.context, &batch, error))
-                return false;
-            tn_arena_reset(arena);
-        }
+        if (!tn_wire_read_batches(rows, lane->execution->plan, slots, arena, sink, error))
+            return false;
     }
 }
 

@@ -1,5 +1,4 @@
 #include "engine/runtime/execution.h"
-#include "engine/runtime/mailbox.h"
 
 /* Small enough for hundreds of threads in an address space of 2 GiB. */
 enum { STACK_BYTES = 1 << 20 };
@@ -12,8 +11,7 @@ void tn_worker_send(tn_worker *worker, tarn_host_id to, tn_message_header header
 
 /* The driver must hear of the error before it hears of the work that this cuts short. */
 void tn_worker_fail(tn_worker *worker, tn_execution *execution, const GError *error) {
-    g_autoptr(GByteArray) text = g_byte_array_new();
-    g_byte_array_append(text, (const guint8 *)error->message, (guint)strlen(error->message) + 1);
+    g_autoptr(GByteArray) text = tn_text_body_new(error->message);
     tn_worker_send(worker, TN_DRIVER,
                    (tn_message_header){.kind = TN_MESSAGE_ERROR,
                                        .execution = execution ? execution->id : TN_NO_EXECUTION,
@@ -153,9 +151,19 @@ tn_work *tn_worker_queue_locked(tn_worker *worker, tn_work_kind kind, tn_executi
     return work;
 }
 
+static void refuse(tn_worker *worker, const tn_message *message) {
+    g_autoptr(GError) error = NULL;
+    tn_message_refuse(message, &error);
+    tn_worker_fail(worker, NULL, error);
+}
+
 static void start_task_locked(tn_worker *worker, tn_execution *execution, const tn_message *start) {
     const tn_message_header *header = &start->header;
     bool is_bare = header->execution == TN_NO_EXECUTION;
+    if (execution && !tn_execution_is_scan(execution, header->order.pipeline)) {
+        refuse(worker, start);
+        return;
+    }
     tn_live_pipeline *pipeline = execution ? &execution->pipelines[header->order.pipeline] : NULL;
     if (!is_bare && (!pipeline || atomic_load(&pipeline->is_stopped))) {
         report_task(worker, header->subject, (tn_task_report){.finished = pipeline != NULL});
@@ -206,8 +214,14 @@ static void deliver_locked(tn_worker *worker, const tn_message *message) {
 
 static void deliver(tn_endpoint *self, const tn_message *message) {
     tn_worker *worker = (tn_worker *)self;
-    tn_execution *opened =
-        message->header.kind == TN_MESSAGE_OPEN ? tn_execution_new(worker, message) : NULL;
+    g_autoptr(GError) error = NULL;
+    tn_execution *opened = NULL;
+    if (tn_message_check(message, &error) && message->header.kind == TN_MESSAGE_OPEN)
+        opened = tn_execution_new(worker, message, &error);
+    if (error) {
+        tn_worker_fail(worker, NULL, error);
+        return;
+    }
     g_mutex_lock(&worker->lock);
     if (opened)
         open_locked(worker, opened);

@@ -1,8 +1,9 @@
-/* Replays tests/fuzz/cases. A file named sample.* is sound and starts the fuzzer off. The others
+/* Replays tests/fuzz/cases. A file named sample* is sound and starts the fuzzer off. The others
  * once made Tarn crash or hang: bad-* must be refused, and the rest read. */
 #include "tests/fuzz/targets/targets.h"
 #include "tests/support/support.h"
 
+/* A hang that only a time limit ends is no refusal. */
 static void replay(const tn_fuzz_target *target, const char *path) {
     g_autofree char *input = NULL, *name = g_path_get_basename(path);
     size_t bytes;
@@ -10,6 +11,7 @@ static void replay(const tn_fuzz_target *target, const char *path) {
     g_autoptr(GError) error = NULL;
     bool ok = tn_fuzz_feed(target, tn_test_path(target->name), (uint8_t *)input, bytes, &error);
     cr_expect(ok == !g_str_has_prefix(name, "bad-"), "%s: %s", path, ok ? "read" : error->message);
+    cr_expect(ok || !strstr(error->message, "timed out"), "%s: timed out", path);
 }
 
 Test(fuzz, kept_cases_are_read_or_refused) {

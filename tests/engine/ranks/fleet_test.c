@@ -2,6 +2,7 @@
  * hand, and the closed forms of numbers.h. A busy machine may make a run longer but never shorter.
  */
 #include "engine/ranks/fidelity.h"
+#include "engine/ranks/stream.h"
 #include "tests/engine/runtime/numbers.h"
 #include "tests/support/runs.h"
 #include "tests/support/scenarios.h"
@@ -9,6 +10,10 @@
 #include <gio/gio.h>
 #include <glib/gstdio.h>
 #include <signal.h>
+
+#define MPIRUN                                                                                     \
+    "mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "plm", "isolated", "--mca",       \
+        "btl", "vader,self", "--mca", "oob_tcp_if_include", "lo"
 
 /* Each test has a temporary folder of its own, so that it sees only its own keeper's. */
 static void set_up(void) {
@@ -183,16 +188,48 @@ Test(fleet, tarn_runs_under_mpirun) {
     const char *const counts[] = {"3", "2"};
     for (size_t i = 0; i < G_N_ELEMENTS(counts); i++) {
         g_autoptr(GSubprocess) mpirun = g_subprocess_new(
-            G_SUBPROCESS_FLAGS_STDOUT_PIPE, NULL, "mpirun", "--allow-run-as-root",
-            "--oversubscribe", "--mca", "plm", "isolated", "--mca", "btl", "vader,self", "--mca",
-            "oob_tcp_if_include", "lo", "-np", counts[i], tn_test_program(), "sql", "--lake",
-            tn_test_path("lake"), "--backend", "mpi", "--workers", "2", "--format", "csv", "-c",
-            "select count(distinct shuffled) as n from n", NULL);
+            G_SUBPROCESS_FLAGS_STDOUT_PIPE, NULL, MPIRUN, "-np", counts[i], tn_test_program(),
+            "sql", "--lake", tn_test_path("lake"), "--backend", "mpi", "--workers", "2", "--format",
+            "csv", "-c", "select count(distinct shuffled) as n from n", NULL);
         g_autofree char *out = NULL;
         g_subprocess_communicate_utf8(mpirun, NULL, NULL, &out, NULL, NULL);
         cr_assert(g_subprocess_get_successful(mpirun));
         cr_assert_str_eq(out, "n\n300000\n");
     }
+}
+
+static void check_refusal(GSubprocess *taken, const char *cause) {
+    g_autoptr(GSubprocess) mpirun = taken;
+    g_autofree char *said = NULL;
+    g_subprocess_communicate_utf8(mpirun, NULL, NULL, NULL, &said, NULL);
+    cr_assert_not(g_subprocess_get_successful(mpirun));
+    tn_test_assert_contains(said, cause);
+}
+
+Test(fleet, mpirun_does_not_measure_on_the_local_backend) {
+    const char *path =
+        scenario("{'cluster': {'hosts': [{'name': 'h'}]}, 'workload': [{'scan': {'blocks': 1}}]}");
+    check_refusal(g_subprocess_new(G_SUBPROCESS_FLAGS_STDERR_PIPE, NULL, MPIRUN, "-np", "2",
+                                   tn_test_program(), "measure", path, NULL),
+                  "\"backend\": \"mpi\"");
+}
+
+/* The other build is a copy of this one, with another name written into it. */
+Test(fleet, a_rank_of_another_build_is_named) {
+    const char *own = tn_arena_printf(tn_test_arena(), "%s-rank", tn_test_program());
+    g_autofree char *program = NULL;
+    size_t bytes;
+    cr_assert(g_file_get_contents(own, &program, &bytes, NULL));
+    char *name = memmem(program, bytes, tn_build_name, sizeof tn_build_name);
+    cr_assert_not_null(name);
+    g_strlcpy(name, "9.9.9+other", sizeof tn_build_name);
+    cr_assert(g_file_set_contents_full(tn_test_path("other"), program, (gssize)bytes,
+                                       G_FILE_SET_CONTENTS_NONE, 0700, NULL));
+    const char *path = scenario("{'backend': 'mpi', 'cluster': {'hosts': [{'name': 'h'}]},"
+                                " 'workload': [{'scan': {'blocks': 1}}]}");
+    check_refusal(g_subprocess_new(G_SUBPROCESS_FLAGS_STDERR_PIPE, NULL, MPIRUN, "-np", "1", own,
+                                   "measure", path, ":", "-np", "1", tn_test_path("other"), NULL),
+                  "rank 1 is build 9.9.9+other of Tarn");
 }
 
 /* The scheduler writes tarn's process id to a file, and then never answers. */
@@ -201,10 +238,9 @@ Test(fleet, ending_mpirun_ends_tarn) {
     const char *path =
         scenario("{'cluster': {'hosts': [{'name': 'h'}]}, 'workload': [{'scan': {'blocks': 1}}],"
                  " 'schedulers': ['process:command=sh policy.sh,timeout=1h']}");
-    g_autoptr(GSubprocess) mpirun = g_subprocess_new(
-        G_SUBPROCESS_FLAGS_STDERR_SILENCE, NULL, "mpirun", "--allow-run-as-root", "--oversubscribe",
-        "--mca", "plm", "isolated", "--mca", "btl", "vader,self", "--mca", "oob_tcp_if_include",
-        "lo", "-np", "2", tn_test_program(), "simulate", path, NULL);
+    g_autoptr(GSubprocess) mpirun =
+        g_subprocess_new(G_SUBPROCESS_FLAGS_STDERR_SILENCE, NULL, MPIRUN, "-np", "2",
+                         tn_test_program(), "simulate", path, NULL);
     while (!g_file_test(tn_test_path("id"), G_FILE_TEST_EXISTS))
         g_usleep(G_USEC_PER_SEC / 20);
     g_autofree char *program =

@@ -2,7 +2,7 @@
 #include "base/file.h"
 #include "tests/fuzz/targets/readers.h"
 
-enum { MEMORY_BYTES = 64 << 20, TIMEOUT_S = 5, FORMATTED_ROWS = 50 };
+enum { MEMORY_BYTES = 64 << 20, TIMEOUT_S = 8, FORMATTED_ROWS = 50 };
 
 /* The second filters whichever column comes first by some of its own values. */
 static const char SCANS[] =

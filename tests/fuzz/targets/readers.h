@@ -28,5 +28,6 @@ tn_fuzz_read tn_fuzz_scenario;
 tn_fuzz_read tn_fuzz_scheduler_replies, tn_fuzz_estimator_replies, tn_fuzz_s3_replies,
     tn_fuzz_webhdfs_replies;
 
-/* exchange.c */
-tn_fuzz_read tn_fuzz_damage, tn_fuzz_letters, tn_fuzz_batches;
+/* damage.c and messages.c */
+tn_fuzz_read tn_fuzz_damage, tn_fuzz_plan, tn_fuzz_rows, tn_fuzz_filter, tn_fuzz_letter;
+bool tn_fuzz_decode_plan(const GByteArray *body, GError **error);

@@ -20,6 +20,8 @@ const tn_fuzz_target tn_fuzz_targets[] = {
     {"replies",
      READERS({"scheduler", tn_fuzz_scheduler_replies}, {"estimator", tn_fuzz_estimator_replies},
              {"s3", tn_fuzz_s3_replies}, {"webhdfs", tn_fuzz_webhdfs_replies})},
+    {"exchange", READERS({"damage", tn_fuzz_damage}, {"plan", tn_fuzz_plan}, {"rows", tn_fuzz_rows},
+                         {"filter", tn_fuzz_filter}, {"letter", tn_fuzz_letter})},
     {0},
 };
 
