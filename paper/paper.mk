@@ -18,7 +18,8 @@ paper:
 	+@$(MAKE) -j1 paper-pdf
 
 paper-pdf: $(PAPER_RESULTS)
-	@python3 paper/build.py $(PAPER) --seed $(PAPER_SEED) $(addprefix --validation ,$(PAPER_VALIDATION))
+	@PYTHONPATH=benchmarks python3 paper/build.py $(PAPER) --seed $(PAPER_SEED) \
+		$(addprefix --validation ,$(PAPER_VALIDATION))
 
 $(PAPER_RESULTS): $(BUILD)/tarn | $(PAPER)/retail
 

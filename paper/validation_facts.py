@@ -5,11 +5,10 @@ from statistics import median
 
 from results import Json, count_hosts, draw, read, read_study, runs_of
 from troff import Facts, code, figure, listed, percent, plain, plus_minus, table
+from validate_report import CLEAR_DIFFERENCE, SHORTEST_S, counted, error, measured
 
 TITLES = {"ring-balance": "ring balance", "two-choices": "two choices",
           "delay-scheduling": "delay scheduling", "sparrow": "late binding"}
-# As in `make validate`: shorter runs are mostly start-up, and smaller gaps mostly noise.
-SHORTEST_SECONDS, CLEAR_GAP = 3, 0.1
 FIGURE_SIZE = (620, 330)
 
 
@@ -49,32 +48,22 @@ def paced_facts(demo: Json) -> Facts:
     }
 
 
-def measured(run: Json) -> float:
-    return float(median(run["measured"]))
-
-
-def error(run: Json) -> float:
-    return abs(float(run["predicted"]) / measured(run) - 1)
-
-
 def kernel_facts(folder: Path, validation: Json) -> Facts:
-    # Going by measured times alone would drop just the runs that were predicted far too long.
-    runs = [run for run in validation["cases"]
-            if max(run["predicted"], measured(run)) >= SHORTEST_SECONDS]
-    worst = max(runs, key=error)
+    runs = counted(validation)
+    worst = max(runs, key=lambda run: abs(error(run)))
     summary = validation["summary"]
     points = [(measured(run), run["predicted"], run["bound"]) for run in runs]
     hosts = [run["hosts"] for run in runs]
     found = {
         "seed": str(validation["seed"]), "machine": plain(validation["machine"]),
-        "repeats": str(validation["repeats"]), "shortest": str(SHORTEST_SECONDS),
+        "repeats": str(validation["repeats"]), "shortest": f"{SHORTEST_S:g}",
         "all_runs": str(len(validation["cases"])), "runs": str(len(runs)),
-        "hosts": f"{min(hosts)} to {max(hosts)}", "gap": f"{CLEAR_GAP:.0%}",
+        "hosts": f"{min(hosts)} to {max(hosts)}", "gap": f"{CLEAR_DIFFERENCE:.0%}",
         "worst_case": f"{plain(worst['workload'])} under {code(worst['scheduler'])}, "
                       f"in a case of the kind {code(worst['kind'])}",
         "figure": figure(4.6, draw(folder / "figures", "predicted", "kernel", FIGURE_SIZE, points)),
     }
-    singles = [error(run) for run in validation["single_worker"]]
+    singles = [abs(error(run)) for run in validation["single_worker"]]
     found["single"] = ("On one worker without limits, where only the operators' costs matter, the "
                        f"median error on TPC-H is {percent(median(singles))}." if singles else "")
     errors = ["median", "p90", "worst", "bound_median", "bound_p90", "bound_worst", "spread"]
