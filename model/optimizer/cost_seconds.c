@@ -30,8 +30,9 @@ static tn_cost join_cost(const tn_cost_settings *settings, const tn_node *node) 
     double copies = node->join.distribution == TN_JOIN_BROADCAST ? n_workers : 1;
     tn_cost cost = {.cpu = (copies * bytes_of(build) + bytes_of(node)) * costs->copy_s,
                     .memory = copies * (bytes_of(build) + build->rows * costs->entry_bytes)};
-    if (node->join.keys.n == 0 && !node->join.test) {
-        double test_s = (double)node->join.conditions.n * costs->expression_s;
+    if (tn_join_count_hashed_keys(&node->join) == 0) {
+        size_t n_tests = node->join.conditions.n + (node->join.test != NULL);
+        double test_s = (double)n_tests * costs->expression_s;
         cost.cpu += probe->rows * build->rows * (costs->pair_s + test_s);
         return cost;
     }

@@ -117,9 +117,8 @@ static tn_cost node_cost(const tn_cost_settings *settings, const tn_node *node) 
     case TN_NODE_EXCHANGE:
         return exchange_cost(settings, node);
     case TN_NODE_JOIN:
-        /* A mark's test of equality is hashed as a key is. */
-        return node->join.keys.n > 0 || node->join.test ? hash_join_cost(settings, node)
-                                                        : nested_loop_cost(node);
+        return tn_join_count_hashed_keys(&node->join) > 0 ? hash_join_cost(settings, node)
+                                                          : nested_loop_cost(node);
     case TN_NODE_WITH:
         return with_cost(settings, node);
     default:

@@ -122,3 +122,18 @@ Test(choices, a_long_chain_of_shared_ctes_stays_small) {
     const cJSON *plan = PLAN(sql->str, "--disable-rule", "cte-reuse");
     cr_expect_lt(cJSON_GetArraySize(tn_test_json_at(plan, "nodes")), 20000);
 }
+
+/* Both sides have rows of 8 bytes, and a nested loop costs twice the product of their sizes. */
+Test(choices, a_test_that_is_no_equality_is_priced_for_each_pair) {
+    const char *sql = "SELECT k > ANY (SELECT id FROM small) FROM big";
+    const cJSON *join = tn_test_node(PLAN(sql), "join", 0);
+    cr_expect_str_eq(tn_test_json_text(join, "operator"), "NESTLOOP JOIN");
+    cr_expect_float_eq(tn_test_json_number(join, "cost.cpu"), 2 * 8e8 * 8000 + 8e8, 1);
+
+    const char *equality = "SELECT k = ANY (SELECT id FROM small) FROM big";
+    const cJSON *looped = tn_test_node(PLAN(sql, "--cost-model", "seconds"), "join", 0);
+    const cJSON *hashed = tn_test_node(PLAN(equality, "--cost-model", "seconds"), "join", 0);
+    /* A probe row meets 1,000 build rows in place of one. */
+    cr_expect_gt(tn_test_json_number(looped, "cost.cpu"),
+                 20 * tn_test_json_number(hashed, "cost.cpu"));
+}
