@@ -34,12 +34,16 @@ static bool print_plan(const tn_plan *plan, tn_explain_options how, tn_format fo
     return tn_output_text(out, error);
 }
 
-static void remark_on_statistics(const tn_workbench *workbench, const tn_plan *plan) {
+static void remark_on_estimates(const tn_workbench *workbench, const tn_plan *plan) {
     tn_table_list tables = tn_unanalyzed_tables(workbench->session, plan);
     for (size_t i = 0; i < tables.n; i++)
         tn_output_remark(
             "%s has no statistics, so estimates rest on its row count; run tarn analyze",
             tables.items[i]->name);
+    const tn_estimator *estimator = workbench->planning.estimator;
+    const char *warning = estimator ? tn_estimator_warning(estimator, plan->arena) : NULL;
+    if (warning)
+        tn_output_remark("%s", warning);
 }
 
 bool tn_explain_statement(tn_workbench *workbench, const tn_options *options,
@@ -52,7 +56,7 @@ bool tn_explain_statement(tn_workbench *workbench, const tn_options *options,
     g_autoptr(tn_plan) plan = tn_workbench_plan(&bench, statement, error);
     if (!plan)
         return false;
-    remark_on_statistics(&bench, plan);
+    remark_on_estimates(&bench, plan);
     if (bench.planning.row_overrides.n > 0 &&
         !tn_guesses_remark_on_change(&bench, statement, plan, error))
         return false;

@@ -218,9 +218,13 @@ static bool evaluate_workload(evaluator *all, GError **error) {
             return false;
         }
     }
-    /* The rules are not behind the contract that measures the others, so their time is as above. */
     for (size_t i = 0; i < all->estimators->len; i++) {
-        tn_estimator_usage usage = tn_estimator_usage_so_far(g_ptr_array_index(all->estimators, i));
+        const tn_estimator *estimator = g_ptr_array_index(all->estimators, i);
+        const char *warning = tn_estimator_warning(estimator, all->arena);
+        if (warning)
+            TN_PUSH(all->arena, &all->evaluation->warnings, warning);
+        tn_estimator_usage usage = tn_estimator_usage_so_far(estimator);
+        /* The rules are not behind the contract that times the others, and keep the time above. */
         if (usage.n_estimates > 0)
             all->evaluation->estimators.items[i].usage = usage;
     }

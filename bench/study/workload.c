@@ -171,6 +171,11 @@ bool tn_workload_plan(tn_experiment *experiment, const tn_experiment_options *op
         TN_PUSH(experiment->arena, &experiment->variants.items[bound->variant].queries,
                 bound->query);
     }
+    for (size_t i = 0; i < p.estimators.n; i++) {
+        const char *warning = tn_estimator_warning(p.estimators.items[i], experiment->arena);
+        if (warning)
+            TN_PUSH(experiment->arena, &experiment->variants.items[i].warnings, warning);
+    }
     return true;
 }
 

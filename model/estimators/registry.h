@@ -69,3 +69,6 @@ typedef struct {
 } tn_estimator_usage;
 
 tn_estimator_usage tn_estimator_usage_so_far(const tn_estimator *estimator);
+
+/* In the arena, or NULL unless it has so far declined most of the sub-plans that it was asked. */
+const char *tn_estimator_warning(const tn_estimator *estimator, tn_arena *arena);

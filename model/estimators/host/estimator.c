@@ -197,3 +197,15 @@ tn_estimator_usage tn_estimator_usage_so_far(const tn_estimator *estimator) {
     usage.synopsis_bytes = estimator->context.synopsis_bytes;
     return usage;
 }
+
+const char *tn_estimator_warning(const tn_estimator *estimator, tn_arena *arena) {
+    if (2 * estimator->usage.n_fallbacks <= estimator->usage.n_estimates)
+        return NULL;
+    bool has_rows = false;
+    for (size_t i = 0; i < estimator->announced.n; i++)
+        has_rows |= estimator->announced.items[i]->source != NULL;
+    return tn_arena_printf(arena, "estimator %s %sdeclined most sub-plans, which %s then estimated",
+                           estimator->label, has_rows ? "" : "had no rows to read, and ",
+                           estimator->fallback ? estimator->fallback->label
+                                               : tn_estimator_starrocks.name);
+}

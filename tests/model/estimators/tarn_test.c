@@ -1,7 +1,7 @@
 /* Oracles: counts by hand where the synopsis holds every row, and otherwise the true counts. */
 #include "base/random.h"
 #include "model/estimators/tarn/packing.h"
-#include "tests/support/support.h"
+#include "tests/model/optimizer/plans.h"
 
 static double q_error(const cJSON *query) {
     double rows = MAX(1, tn_test_json_number(query, "rows"));
@@ -209,4 +209,24 @@ Test(tarn_estimator, leaves_tables_without_data_to_its_fallback) {
     const char *sql = tn_test_write("q.sql", "select count(*) from t x, t y where x.a = y.b;");
     const cJSON *results = TN_TEST_JSON("estimate", "--schema", schema, "--estimator", "tarn", sql);
     cr_assert_eq(tn_test_json_number(results, "estimators.0.fallbacks"), 3);
+}
+
+Test(tarn_estimator, says_when_the_numbers_are_its_fallbacks) {
+    const char *warning = "estimator tarn had no rows to read, and declined most sub-plans, which "
+                          "starrocks then estimated";
+    const char *dump = "examples/query_dump.json";
+    tn_test_assert_contains(TN_TEST_TARN("explain", "--dump", dump, "--estimator", "tarn").err,
+                            warning);
+    tn_test_assert_contains(TN_TEST_TARN("estimate", "--dump", dump, "--estimator", "tarn").err,
+                            warning);
+    tn_test_write("q.sql", "select count(*) from big, small where big.k = small.id");
+    const char *scenario = tn_test_write(
+        "s.json",
+        tn_arena_printf(tn_test_arena(),
+                        "{\"cluster\": {\"hosts\": [{\"name\": \"w\"}]}, \"stats\": \"%s\","
+                        " \"workload\": [{\"sql\": \"q.sql\"}], \"estimators\": [\"tarn\"]}",
+                        tn_test_sized_tables()));
+    tn_test_assert_contains(TN_TEST_TARN("simulate", scenario).err, warning);
+    cr_assert_null(
+        strstr(TN_TEST_TARN("explain", "--dump", dump, "--estimator", "postgres").err, "declined"));
 }
