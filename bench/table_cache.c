@@ -60,10 +60,6 @@ static bool scan_lake(tn_lake_io *io, const tn_table *table, tn_index_list colum
     return tn_scan_table(io, &setup, sink, NULL, error);
 }
 
-static size_t value_bytes(tn_type type) {
-    return tn_type_bytes(type);
-}
-
 typedef struct {
     cached_table *table;
     tn_index_list columns;
@@ -72,7 +68,7 @@ typedef struct {
 } loader;
 
 static void append_vector(loader *load, cached_column *column, const tn_vector *vector, size_t n) {
-    size_t start = column->values->len, bytes = n * value_bytes(vector->type);
+    size_t start = column->values->len, bytes = n * tn_type_bytes(vector->type);
     g_byte_array_append(column->values, vector->data, (guint)bytes);
     load->bytes += (double)(bytes + n);
     if (vector->nulls && !column->nulls)
@@ -103,7 +99,7 @@ static bool keep_batch(void *context, const tn_batch *batch, GError **error) {
 static bool may_fit(const tn_table *table, const loader *load) {
     double row_bytes = 0;
     for (size_t i = 0; i < load->columns.n; i++)
-        row_bytes += (double)value_bytes(table->columns.items[load->columns.items[i]].type);
+        row_bytes += (double)tn_type_bytes(table->columns.items[load->columns.items[i]].type);
     return load->free_bytes > 0 &&
            (!table->statistics || table->statistics->rows * row_bytes <= load->free_bytes);
 }
@@ -162,8 +158,9 @@ bool tn_table_cache_scan(tn_table_cache *cache, const tn_table *table, tn_index_
         for (size_t i = 0; i < columns.n; i++) {
             const cached_column *column = &cached->columns[columns.items[i]];
             tn_type type = table->columns.items[columns.items[i]].type;
-            vectors[i] = (tn_vector){type, .data = column->values->data + first * value_bytes(type),
-                                     .nulls = column->nulls ? column->nulls->data + first : NULL};
+            vectors[i] =
+                (tn_vector){type, .data = column->values->data + first * tn_type_bytes(type),
+                            .nulls = column->nulls ? column->nulls->data + first : NULL};
         }
         tn_batch batch = {MIN(cached->n_rows - first, TN_BATCH_ROWS), columns.n, vectors};
         if (!sink.accept(sink.context, &batch, error))

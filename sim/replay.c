@@ -3,6 +3,7 @@
 #include "sim/exchange.h"
 #include "sim/filters.h"
 #include "sim/rows.h"
+#include "sim/stores.h"
 
 /* A worker computes its part of a large pipeline in this many slices, so that sending overlaps. */
 enum { SLICES = 8 };
@@ -35,12 +36,6 @@ struct stage {
     double share_done;
 };
 
-/* What a node keeps on each worker for the pipelines that read it. */
-typedef struct {
-    double *shares, *bytes;
-    uint32_t n_readers;
-} store;
-
 struct tn_replay {
     tn_world *world;
     tn_arena *arena;
@@ -51,7 +46,7 @@ struct tn_replay {
     tarn_workers workers;
     uint32_t *positions; /* in `workers`, by host */
     stage *stages;
-    store *stores; /* by node */
+    tn_sim_stores *stores;
     size_t n_running;
     tn_sim_exchange *shuffle; /* of a bare query */
     tn_activity starting, ending;
@@ -77,65 +72,13 @@ static void end_query(tn_replay *replay, const char *failure) {
     tn_events_wait(&replay->world->events, &replay->ending, 0, on_ending);
 }
 
-static void keep(tn_replay *replay, const tn_pipeline_work *work, uint32_t worker, double share) {
-    store *kept = &replay->stores[work->pipeline->sink->id];
-    const tn_host *host = &replay->world->cluster->hosts[replay->workers.ids[worker]];
-    tn_host_state *state = &replay->world->hosts[replay->workers.ids[worker]];
-    kept->shares[worker] += share * work->sink_share;
-    kept->bytes[worker] += share * work->sink_bytes;
-    state->memory_bytes += share * work->sink_bytes;
-    state->peak_memory_bytes = MAX(state->peak_memory_bytes, state->memory_bytes);
-    if (state->memory_bytes > host->memory_bytes && share * work->sink_bytes > 0)
-        end_query(replay, tn_arena_printf(replay->arena,
-                                          "out of memory: node %u brings %s to %s, and it has %s",
-                                          work->pipeline->sink->id, host->name,
-                                          tn_units_format(state->memory_bytes, TN_UNIT_BYTES).text,
-                                          tn_units_format(host->memory_bytes, TN_UNIT_BYTES).text));
-}
-
-static void release(tn_replay *replay, store *kept) {
-    for (uint32_t i = 0; kept->bytes && i < replay->workers.n; i++) {
-        replay->world->hosts[replay->workers.ids[i]].memory_bytes -= kept->bytes[i];
-        kept->bytes[i] = 0;
-    }
-}
-
 static void emit(stage *from, uint32_t worker, double share) {
-    if (from->receiver)
+    if (from->receiver) {
         tn_sim_exchange_send(from->receiver->exchange, worker, share * from->work->sink_share);
-    else if (from->work->pipeline->sink)
-        keep(from->replay, from->work, worker, share);
-}
-
-/* The store that a pipeline's source reads, if any. */
-static store *source_store(const stage *of) {
-    const tn_pipeline *pipeline = of->work->pipeline;
-    const tn_replay *replay = of->replay;
-    if (pipeline->source_kind == TN_SOURCE_STORED || pipeline->source_kind == TN_SOURCE_DRAIN)
-        return &replay->stores[pipeline->source->id];
-    for (size_t i = 0; pipeline->source_kind == TN_SOURCE_CTE && i < pipeline->waits_for.n; i++) {
-        const tn_node *sink = replay->work.pipelines[pipeline->waits_for.items[i]].pipeline->sink;
-        if (sink->kind == TN_NODE_WITH)
-            return &replay->stores[sink->id];
-    }
-    return NULL;
-}
-
-static void count_reader(tn_replay *replay, store *kept, bool starts) {
-    kept->n_readers = starts ? kept->n_readers + 1 : kept->n_readers - 1;
-    if (kept->n_readers == 0)
-        release(replay, kept);
-}
-
-/* A store is freed when the last pipeline that reads or probes it has ended. */
-static void count_readers(const stage *of, bool starts) {
-    const tn_pipeline *pipeline = of->work->pipeline;
-    if (source_store(of))
-        count_reader(of->replay, source_store(of), starts);
-    for (size_t i = 0; i < pipeline->steps.n; i++) {
-        const tn_node *node = pipeline->steps.items[i].node;
-        if (node->kind == TN_NODE_JOIN)
-            count_reader(of->replay, &of->replay->stores[node->id], starts);
+    } else if (from->work->pipeline->sink) {
+        const char *failure = tn_sim_stores_keep(from->replay->stores, from->work, worker, share);
+        if (failure)
+            end_query(from->replay, failure);
     }
 }
 
@@ -159,7 +102,7 @@ static void send_filters(stage *scan) {
 }
 
 static void end_everywhere(stage *ended) {
-    count_readers(ended, false);
+    tn_sim_stores_end_reader(ended->replay->stores, ended->work->pipeline);
     for (size_t i = 0; i < ended->dependents.n; i++) {
         stage *dependent = ended->dependents.items[i];
         if (!dependent->drivers && --dependent->n_awaited == 0)
@@ -178,8 +121,8 @@ static void end_on_worker(stage *ended, uint32_t worker) {
         stage *dependent = ended->dependents.items[i];
         if (!dependent->drivers || --dependent->drivers[worker].n_awaited > 0)
             continue;
-        if (source_store(dependent))
-            dependent->drivers[worker].backlog = source_store(dependent)->shares[worker];
+        dependent->drivers[worker].backlog +=
+            tn_sim_stores_source_share(ended->replay->stores, dependent->work->pipeline, worker);
         drive(&dependent->drivers[worker]);
     }
     if (--ended->n_running == 0)
@@ -258,11 +201,6 @@ static void set_up_stage(tn_replay *replay, size_t index) {
         (stage){.replay = replay, .work = &replay->work.pipelines[index], .n_running = n_workers};
     for (size_t i = 0; i < n_awaited; i++)
         TN_PUSH(replay->arena, &replay->stages[pipeline->waits_for.items[i]].dependents, added);
-    if (pipeline->sink && pipeline->sink_kind != TN_SINK_EXCHANGE)
-        replay->stores[pipeline->sink->id] =
-            (store){TN_NEW_ARRAY(replay->arena, double, n_workers),
-                    TN_NEW_ARRAY(replay->arena, double, n_workers), 0};
-    count_readers(added, true);
     if (pipeline->source_kind == TN_SOURCE_SCAN) {
         added->scan = tn_job_scan_number(replay->query, pipeline->source);
         added->n_awaited = n_awaited;
@@ -329,7 +267,7 @@ void tn_replay_open(tn_world *world, uint32_t query) {
     replay->filter_traffic = tn_filter_traffic_of(arena, replay->query, replay->workers.n);
     replay->n_running = replay->work.n_pipelines;
     replay->stages = TN_NEW_ARRAY(arena, stage, replay->work.n_pipelines);
-    replay->stores = TN_NEW_ARRAY(arena, store, plan->nodes.n);
+    replay->stores = tn_sim_stores_new(arena, world, replay->workers, plan, &replay->work);
     for (size_t i = 0; i < replay->work.n_pipelines; i++)
         set_up_stage(replay, i);
     tn_events_wait(&world->events, &replay->starting, replay->work.start_s, on_started);
@@ -346,8 +284,8 @@ void tn_replay_close(tn_world *world, uint32_t query) {
         tn_sim_exchange_free(at->exchange);
         tn_sim_filters_free(at->filters);
     }
-    for (size_t i = 0; replay->stores && i < replay->query->plan->nodes.n; i++)
-        release(replay, &replay->stores[i]);
+    if (replay->stores)
+        tn_sim_stores_release(replay->stores);
     tn_sim_exchange_free(replay->shuffle);
     tn_events_cancel(&world->events, &replay->starting);
     tn_events_cancel(&world->events, &replay->ending);

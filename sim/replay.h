@@ -1,4 +1,4 @@
-/* sim/replay.h: one open query: its pipelines on each worker, their exchanges and their memory.
+/* sim/replay.h: one open query: its pipelines on each worker, and what waits for what.
  * It offers its scans when they are ready, and in the end reports to the run and closes itself. */
 #pragma once
 #include "sim/work.h"

@@ -57,9 +57,10 @@ static bool play(tn_world *world, GError **error) {
         double wakeup = tn_run_wakeup(world->run);
         if (wakeup > events->now) {
             if (!tn_events_advance(events, wakeup))
-                return tn_fail(error, TN_ERROR_RUN,
-                               "the run can never finish: at %s no event is left, yet a query is",
-                               tn_units_format(events->now, TN_UNIT_SECONDS).text);
+                return tn_fail(
+                    error, TN_ERROR_RUN,
+                    "the run can never finish: at %s a query is open and no event is left",
+                    tn_units_format(events->now, TN_UNIT_SECONDS).text);
             continue;
         }
         tn_orders orders;

@@ -4,9 +4,19 @@
 #include "base/suggest.h"
 #include "vector/expr_internal.h"
 
-#define FAMILIES(X)                                                                                \
-    X(arithmetic)                                                                                  \
-    X(math) X(conditional) X(string) X(like) X(regex) X(date_arithmetic) X(date_part) X(date_text)
+// clang-format off
+#define FAMILIES(X) \
+    X(arithmetic) \
+    X(math) \
+    X(conditional) \
+    X(string) \
+    X(encoding) \
+    X(like) \
+    X(regex) \
+    X(date_arithmetic) \
+    X(date_part) \
+    X(date_text)
+// clang-format on
 
 #define DECLARE(name) extern const tn_function_family tn_functions_##name;
 FAMILIES(DECLARE)

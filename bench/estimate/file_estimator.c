@@ -8,7 +8,7 @@ enum { AMBIGUOUS_FAIL, AMBIGUOUS_DECLINE };
 static const tarn_parameter parameters[] = {
     [PATH] = {"path", TARN_PARAMETER_PATH,
               .help = "JSON as `tarn estimate` prints it, count||SQL lines, or a number a line"},
-    [SUBPLANS] = {"subplans", TARN_PARAMETER_TEXT, "",
+    [SUBPLANS] = {"subplans", TARN_PARAMETER_PATH, "",
                   .help = "The file of queries that bare numbers are for, if not the workload"},
     [AMBIGUOUS] = {"ambiguous", TARN_PARAMETER_CHOICE, "fail",
                    .help = "What to do with a sub-plan that has several numbers",
@@ -18,13 +18,10 @@ static const tarn_parameter parameters[] = {
 
 static void on_build(tarn_estimator_context *context) {
     tn_session *session = tn_estimator_service(context);
-    const tarn_argument *subplans = &context->arguments[SUBPLANS];
-    bool is_joined = strcmp(subplans->folder, ".") != 0 && !g_path_is_absolute(subplans->text);
-    g_autofree char *list =
-        g_build_filename(is_joined ? subplans->folder : "", subplans->text, NULL);
+    const char *subplans = context->arguments[SUBPLANS].text;
     tn_numbers_source source = {
         .path = context->arguments[PATH].text,
-        .subplans = *subplans->text ? list : NULL,
+        .subplans = *subplans ? subplans : NULL,
         .workload = session->workload,
         .skips_ambiguous = context->arguments[AMBIGUOUS].integer == AMBIGUOUS_DECLINE,
     };

@@ -15,10 +15,6 @@ typedef struct {
     GHashTable *inputs; /* the nodes that some block has as an input */
 } lister;
 
-static void sort_names(tn_name_list names) {
-    TN_SORT(names, tn_compare_texts);
-}
-
 static const char *kind_name(const tn_node *node) {
     while (node->kind == TN_NODE_PROJECT && node->predicate.n == 0)
         node = node->children.items[0];
@@ -46,8 +42,8 @@ static void add_subplan(lister *list, tn_join_block *block, tn_input_set set, bo
     tn_scan_list scans = tn_join_block_scans(block, set, false);
     for (size_t i = 0; i < scans.n; i++)
         TN_PUSH(arena, &subplan.tables, tn_arena_strdup(arena, scans.items[i]->table->name));
-    sort_names(subplan.aliases);
-    sort_names(subplan.tables);
+    TN_SORT(subplan.aliases, tn_compare_texts);
+    TN_SORT(subplan.tables, tn_compare_texts);
     TN_PUSH(arena, &list->query->subplans, subplan);
     TN_PUSH(list->estimation->plan->arena, list->blocks, block);
 }

@@ -1,4 +1,4 @@
-/* Operators that only compute, pick or skip: projection, repeat, union, CTE scan and offset. */
+/* Operators that compute columns: a projection, and a repeat, which does so once for each set. */
 #include "engine/operators/operator.h"
 #include "vector/evaluator.h"
 
@@ -100,73 +100,4 @@ tn_operator *tn_repeat_new(const tn_operator_context *context) {
         .push = project, .end_input = emit_empty_totals, .free = free_projector};
     const tn_repeat *repeat = &context->node->repeat;
     return new_projector(context, &methods, repeat->slots, repeat->sets.items, repeat->sets.n);
-}
-
-typedef struct {
-    tn_operator base;
-    TN_LIST(const size_t *) positions; /* by child, then yielded column */
-    tn_vector *columns;                /* by thread, then yielded column */
-} renamer;
-
-static bool rename_columns(tn_operator *self, size_t thread, size_t child, const tn_batch *batch,
-                           tn_batch_sink next, GError **error) {
-    renamer *op = (renamer *)self;
-    tn_vector *columns = op->columns + thread * self->yields.n;
-    for (size_t i = 0; i < self->yields.n; i++)
-        columns[i] = batch->columns[op->positions.items[child][i]];
-    return next.accept(next.context, &(tn_batch){batch->n_rows, self->yields.n, columns}, error);
-}
-
-tn_operator *tn_rename_new(const tn_operator_context *context) {
-    static const tn_operator_methods methods = {.push = rename_columns};
-    tn_arena *arena = context->arena;
-    const tn_node *node = context->node;
-    renamer *op = TN_NEW(arena, renamer);
-    op->base = (tn_operator){.methods = &methods, .yields = tn_node_yielded_slots(arena, node)};
-    op->columns = TN_NEW_ARRAY(arena, tn_vector, context->n_threads * op->base.yields.n);
-    if (node->kind == TN_NODE_CTE_SCAN) {
-        const tn_node *definition = tn_plan_cte_definition(context->plan, node)->children.items[0];
-        TN_PUSH(arena, &op->positions,
-                tn_slot_positions(arena, node->cte_scan.sources, definition->outputs));
-    }
-    for (size_t i = 0; i < node->children.n; i++)
-        TN_PUSH(
-            arena, &op->positions,
-            tn_slot_positions(arena, node->set.inputs.items[i], node->children.items[i]->outputs));
-    return &op->base;
-}
-
-typedef struct {
-    tn_operator base;
-    uint64_t offset;
-    _Atomic uint64_t n_seen;
-    tn_vector *columns; /* by thread, then column */
-} skipper;
-
-static bool skip_rows(tn_operator *self, size_t thread, G_GNUC_UNUSED size_t child,
-                      const tn_batch *batch, tn_batch_sink next, GError **error) {
-    skipper *op = (skipper *)self;
-    uint64_t n_before = atomic_fetch_add(&op->n_seen, batch->n_rows);
-    if (n_before + batch->n_rows <= op->offset)
-        return true;
-    size_t n_skipped = n_before < op->offset ? op->offset - n_before : 0;
-    tn_vector *columns = op->columns + thread * batch->n_columns;
-    for (size_t i = 0; i < batch->n_columns; i++) {
-        columns[i] = batch->columns[i];
-        columns[i].u8 += n_skipped * tn_type_bytes(columns[i].type);
-        if (columns[i].nulls)
-            columns[i].nulls += n_skipped;
-    }
-    tn_batch rest = {batch->n_rows - n_skipped, batch->n_columns, columns};
-    return next.accept(next.context, &rest, error);
-}
-
-tn_operator *tn_offset_new(const tn_operator_context *context) {
-    static const tn_operator_methods methods = {.push = skip_rows};
-    skipper *op = TN_NEW(context->arena, skipper);
-    op->base =
-        (tn_operator){.methods = &methods, .yields = context->node->children.items[0]->outputs};
-    op->offset = (uint64_t)context->node->offset;
-    op->columns = TN_NEW_ARRAY(context->arena, tn_vector, context->n_threads * op->base.yields.n);
-    return &op->base;
 }

@@ -128,14 +128,19 @@ const tn_node *tn_join_block_scan(const tn_join_block *block, size_t input);
 /* The expression with what such an input's projections compute replaced by its definition. */
 const tn_expr *tn_join_block_over_scan(const tn_join_block *block, size_t input,
                                        const tn_expr *expr);
-/* Every scan beneath the set. Without `each_cte_once`, a CTE's come once for each reader. */
-tn_scan_list tn_join_block_scans(const tn_join_block *block, tn_input_set set, bool each_cte_once);
-/* Its aliases, sorted, with spaces between them. In the plan's arena. */
-const char *tn_join_block_name(const tn_join_block *block, tn_input_set set);
 /* By size, and then by number. The comparison takes two pointers to sets. */
 int tn_input_sets_compare(const void *a, const void *b);
 /* The connected sets, sorted. False if there are more than `limit`. */
 bool tn_join_block_list_sets(const tn_join_block *block, size_t limit, tn_input_set_list *sets);
+
+/* join_names.c */
+
+/* Fills in the aliases. */
+void tn_join_block_name_inputs(tn_join_block *block);
+/* Every scan beneath the set. Without `each_cte_once`, a CTE's come once for each reader. */
+tn_scan_list tn_join_block_scans(const tn_join_block *block, tn_input_set set, bool each_cte_once);
+/* Its aliases, sorted, with spaces between them. In the plan's arena. */
+const char *tn_join_block_name(const tn_join_block *block, tn_input_set set);
 
 /* join_block.c */
 

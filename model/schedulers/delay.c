@@ -5,6 +5,7 @@
 #include "model/schedulers/builtin.h"
 #include "model/schedulers/parts/backlog.h"
 #include "model/schedulers/parts/host_set.h"
+#include "model/schedulers/parts/nearness.h"
 #include "model/schedulers/parts/ranges.h"
 
 #include <math.h>
@@ -212,8 +213,7 @@ static bool offer_slot(tarn_context *context, job *self, tarn_host_id worker) {
     return true;
 }
 
-static int compare_shares(const void *a, const void *b, void *unused) {
-    (void)unused;
+static int compare_shares(const void *a, const void *b, G_GNUC_UNUSED void *unused) {
     const job *left = a, *right = b;
     if (left->n_running != right->n_running)
         return left->n_running < right->n_running ? -1 : 1;

@@ -10,6 +10,7 @@
 #include "model/schedulers/parts/backlog.h"
 #include "model/schedulers/parts/flow.h"
 #include "model/schedulers/parts/host_set.h"
+#include "model/schedulers/parts/nearness.h"
 #include "model/schedulers/parts/ranges.h"
 
 #include <math.h>

@@ -3,8 +3,8 @@
  * Source: UnconstrainedTaskPlacer.java, ConstrainedTaskPlacer.java and SparrowConf.java. */
 #include "base/ranking.h"
 #include "model/schedulers/builtin.h"
-#include "model/schedulers/parts/backlog.h"
 #include "model/schedulers/parts/ranges.h"
+#include "model/schedulers/parts/wait_list.h"
 
 #include <math.h>
 
@@ -137,8 +137,7 @@ static void on_worker_change(tarn_context *context, tarn_host_id worker) {
     context->set_timer(context, 0, 0);
 }
 
-static void on_timer(tarn_context *context, uint64_t tag) {
-    (void)tag;
+static void on_timer(tarn_context *context, G_GNUC_UNUSED uint64_t tag) {
     scheduler *shared = context->state;
     shared->will_reserve_again = false;
     for (GList *link = shared->scans.head; link; link = link->next) {

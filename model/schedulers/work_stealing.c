@@ -2,9 +2,9 @@
  * slot takes unstarted ones from the far end of a random victim's queue. A theft costs a round
  * trip to the victim, and usually a remote read. */
 #include "model/schedulers/builtin.h"
-#include "model/schedulers/parts/backlog.h"
 #include "model/schedulers/parts/host_set.h"
 #include "model/schedulers/parts/ranges.h"
+#include "model/schedulers/parts/wait_list.h"
 
 enum { AMOUNT, LOOK };
 enum { HALF, ONE };

@@ -83,7 +83,7 @@ typedef struct {
     size_t first, n;
 } row_span;
 
-/* The inverse of public_vector in tables.c. A wide decimal has lost its digits beyond a double's.
+/* The inverse of public_vector in scan.c. A wide decimal has lost its digits beyond a double's.
  */
 static tn_vector private_vector(const tarn_vector *from, row_span rows, const tn_vector *space) {
     tn_vector vector = *space;

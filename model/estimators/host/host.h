@@ -52,6 +52,8 @@ tarn_value tn_host_value(tn_arena *arena, const tn_value *value);
 bool tn_host_describe_tables(tn_estimator *estimator, GError **error);
 /* NULL if the synopsis does not cover the table. */
 const tarn_table *tn_host_table_view(const tn_estimator *estimator, const tn_table *table);
+
+/* scan.c */
 bool tn_host_scan(tarn_estimator_context *context, const tarn_table *table, const uint32_t *columns,
                   size_t n_columns, tarn_batch_callback *callback, void *argument);
 

@@ -5,17 +5,6 @@ enum { ROWS_A_TARGET = 300, WIDEST_VALUE = 1024 };
 /* DEFAULT_NUM_DISTINCT */
 static const double GUESSED_DISTINCT = 200;
 
-int tn_postgres_compare(tarn_type type, const tarn_value *a, const tarn_value *b) {
-    if (type == TARN_INTEGER)
-        return (a->integer > b->integer) - (a->integer < b->integer);
-    if (type == TARN_REAL && (isnan(a->number) || isnan(b->number)))
-        return (bool)isnan(a->number) - (bool)isnan(b->number);
-    if (type == TARN_REAL)
-        return (a->number > b->number) - (a->number < b->number);
-    int order = memcmp(a->text.bytes, b->text.bytes, MIN(a->text.length, b->text.length));
-    return order ? order : (a->text.length > b->text.length) - (a->text.length < b->text.length);
-}
-
 typedef struct {
     tarn_estimator_context *context;
     const tarn_table *table;
@@ -25,10 +14,8 @@ typedef struct {
 } sampler;
 
 static tarn_value value_at(sampler *sample, tarn_type type, const tarn_vector *vector, size_t row) {
-    if (type == TARN_INTEGER)
-        return (tarn_value){vector->integers[row], .number = (double)vector->integers[row]};
-    if (type == TARN_REAL)
-        return (tarn_value){.number = vector->reals[row]};
+    if (type != TARN_TEXT)
+        return tn_public_value(type, vector, row);
     size_t length = MIN(vector->texts[row].length, WIDEST_VALUE);
     return (tarn_value){
         .text = {g_string_chunk_insert_len(sample->texts, vector->texts[row].bytes, (gssize)length),
@@ -46,7 +33,7 @@ static void sample_batch(void *argument, const tarn_batch *batch) {
         sample->n_rows += is_drawn;
         for (uint32_t i = 0; is_drawn && i < sample->table->n_columns; i++) {
             const tarn_vector *vector = &batch->columns[i];
-            if (!vector->integers || (vector->nulls && vector->nulls[row]))
+            if (!vector->integers || tn_public_is_null(vector, row))
                 continue;
             tarn_value value = value_at(sample, sample->table->columns[i].type, vector, row);
             g_array_append_val(sample->values[i], value);
@@ -60,7 +47,8 @@ typedef struct {
 } run;
 
 static int compare_values(const void *a, const void *b, void *type) {
-    return tn_postgres_compare(*(const tarn_type *)type, a, b);
+    return tn_public_compare(*(const tarn_type *)type, *(const tarn_value *)a,
+                             *(const tarn_value *)b);
 }
 
 static int by_falling_count(const void *a, const void *b) {
@@ -73,7 +61,7 @@ static GArray *find_runs(GArray *values, tarn_type type) {
     GArray *runs = g_array_new(false, false, sizeof(run));
     const tarn_value *sorted = &g_array_index(values, tarn_value, 0);
     for (size_t first = 0, end = 0; first < values->len; first = end) {
-        while (end < values->len && tn_postgres_compare(type, &sorted[first], &sorted[end]) == 0)
+        while (end < values->len && tn_public_compare(type, sorted[first], sorted[end]) == 0)
             end++;
         g_array_append_vals(runs, &(run){first, end - first}, 1);
     }

@@ -68,7 +68,7 @@ static void open_class(tarn_estimator_context *context, const tarn_block *block,
     own->selectivities =
         context->allocate_for_block(block, class->n_columns * class->n_columns, sizeof(double));
     for (size_t i = 0; i < class->n_columns; i++) {
-        own->relations |= UINT64_C(1) << class->columns[i].relation;
+        own->relations |= tn_bitset_of(class->columns[i].relation);
         own->constant = own->constant ? own->constant : constant_of(block, &class->columns[i]);
     }
     for (size_t i = 0; own->constant && i < class->n_columns; i++) {

@@ -4,6 +4,7 @@
  */
 #pragma once
 #include "model/estimators/builtin.h"
+#include "model/estimators/values.h"
 
 #include <glib.h>
 #include <math.h>
@@ -19,8 +20,6 @@ typedef struct {
     tarn_value *bounds; /* of buckets with equal shares of the other values */
     size_t n_bounds;
 } tn_postgres_column;
-
-int tn_postgres_compare(tarn_type type, const tarn_value *a, const tarn_value *b);
 
 /* One for each column. They come from a sample of 300 rows for each unit of `target` where there is
  * data, and otherwise from the table's statistics. */

@@ -17,7 +17,7 @@ static double other_share(const tn_postgres_column *column) {
 /* Source: var_eq_const. */
 double tn_postgres_equality(const tn_postgres_column *column, const tarn_value *value) {
     for (size_t i = 0; i < column->n_common; i++) {
-        if (tn_postgres_compare(column->type, &column->common[i], value) == 0)
+        if (tn_public_compare(column->type, column->common[i], *value) == 0)
             return column->frequencies[i];
     }
     double share = other_share(column) / MAX(1, column->distinct - (double)column->n_common);
@@ -30,7 +30,7 @@ static bool is_lower_bound(tarn_filter_kind kind) {
 
 /* Whether a value lies on the low side of the cut that the filter makes. */
 static bool is_below_cut(tarn_type type, const tarn_value *value, const tarn_filter *filter) {
-    int order = tn_postgres_compare(type, value, &filter->values[0]);
+    int order = tn_public_compare(type, *value, filter->values[0]);
     return order < 0 ||
            (order == 0 && (filter->kind == TARN_FILTER_LE || filter->kind == TARN_FILTER_GT));
 }
@@ -227,7 +227,7 @@ double tn_postgres_join(const tn_postgres_column *a, const tn_postgres_column *b
     size_t n_matched = 0;
     for (size_t i = 0; i < a->n_common; i++) {
         for (size_t j = 0; j < b->n_common; j++) {
-            if (tn_postgres_compare(a->type, &a->common[i], &b->common[j]) != 0)
+            if (tn_public_compare(a->type, a->common[i], b->common[j]) != 0)
                 continue;
             matched += a->frequencies[i] * b->frequencies[j];
             a_matched += a->frequencies[i];

@@ -89,14 +89,9 @@ static const fan_out *weigh_by_fan_out(tn_rival *rival, tn_rival_network *networ
     return fan;
 }
 
-static double estimate(tarn_estimator_context *context, tarn_block *block, tarn_relation_set set) {
-    g_autoptr(tn_arena) arena = tn_arena_new();
-    tn_rival *rival = context->state;
-    tn_rival_graph graph;
-    if (!tn_rival_read_graph(context, arena, block, set, &graph))
-        return TARN_DECLINE;
-    tn_rival_tree tree = tn_rival_span(arena, &graph, tn_bitset_first(set));
-    tn_rival_network **networks = tn_rival_networks(rival, arena, block, &tree);
+static double expect_rows(tn_rival *rival, tn_arena *arena, const tn_rival_graph *graph) {
+    tn_rival_tree tree = tn_rival_span(arena, graph, tn_bitset_first(graph->set));
+    tn_rival_network **networks = tn_rival_networks(rival, arena, graph->block, &tree);
     if (!networks)
         return TARN_DECLINE;
     double rows = tree.selectivity;
@@ -111,12 +106,15 @@ static double estimate(tarn_estimator_context *context, tarn_block *block, tarn_
             divisor = fmax(1, fan->join_rows);
         }
         double factor = tn_rival_expect(networks[i]) / divisor;
-        context->explain(block, "%s multiplies the rows by %.4g",
-                         block->relations[branch->relation].alias, factor);
+        rival->context->explain(graph->block, "%s multiplies the rows by %.4g",
+                                graph->block->relations[branch->relation].alias, factor);
         rows *= factor;
     }
-    rows *= tn_rival_expect(networks[0]);
-    return isfinite(rows) ? rows : TARN_DECLINE;
+    return rows * tn_rival_expect(networks[0]);
+}
+
+static double estimate(tarn_estimator_context *context, tarn_block *block, tarn_relation_set set) {
+    return tn_rival_estimate(context, block, set, expect_rows);
 }
 
 const tarn_estimator tn_estimator_bayes_net = {

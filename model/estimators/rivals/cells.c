@@ -2,34 +2,11 @@
 
 #include <math.h>
 
-tarn_value tn_rival_value(tarn_type type, const tarn_vector *vector, size_t row) {
-    if (type == TARN_INTEGER)
-        return (tarn_value){vector->integers[row], .number = (double)vector->integers[row]};
-    if (type == TARN_REAL)
-        return (tarn_value){.number = vector->reals[row]};
-    return (tarn_value){.text = vector->texts[row]};
-}
-
-static int compare_texts(tarn_text a, tarn_text b) {
-    int order = memcmp(a.bytes, b.bytes, MIN(a.length, b.length));
-    return order ? order : (a.length > b.length) - (a.length < b.length);
-}
-
-int tn_rival_compare(tarn_type type, tarn_value a, tarn_value b) {
-    if (type == TARN_INTEGER)
-        return (a.integer > b.integer) - (a.integer < b.integer);
-    if (type == TARN_TEXT)
-        return compare_texts(a.text, b.text);
-    if (isnan(a.number) || isnan(b.number))
-        return !!isnan(a.number) - !!isnan(b.number);
-    return (a.number > b.number) - (a.number < b.number);
-}
-
 static int compare_rows(const void *a, const void *b, void *argument) {
     const tn_rival_ranks *ranks = argument;
-    return tn_rival_compare(ranks->type,
-                            tn_rival_value(ranks->type, ranks->vector, *(const uint32_t *)a),
-                            tn_rival_value(ranks->type, ranks->vector, *(const uint32_t *)b));
+    return tn_public_compare(ranks->type,
+                             tn_public_value(ranks->type, ranks->vector, *(const uint32_t *)a),
+                             tn_public_value(ranks->type, ranks->vector, *(const uint32_t *)b));
 }
 
 /* Texts that share a code are told apart, because `bound` relies on exact counts. */
@@ -50,7 +27,7 @@ tn_rival_ranks tn_rival_rank(tn_arena *arena, tarn_type type, const tarn_vector 
     tn_rival_ranks ranks = {type, vector, .of_row = TN_NEW_ARRAY(arena, uint32_t, n_rows),
                             .first_row = TN_NEW_ARRAY(arena, uint32_t, n_rows)};
     for (uint32_t row = 0; row < n_rows; row++) {
-        if (!tn_rival_is_null(vector, row))
+        if (!tn_public_is_null(vector, row))
             ranks.of_row[row] = number_value(&ranks, &numbering, row);
     }
     g_qsort_with_data(ranks.first_row, (int)ranks.n_distinct, sizeof(uint32_t), compare_rows,
@@ -61,7 +38,7 @@ tn_rival_ranks tn_rival_rank(tn_arena *arena, tarn_type type, const tarn_vector 
     ranks.rows = TN_NEW_ARRAY(arena, uint32_t, ranks.n_distinct + 1);
     for (uint32_t row = 0; row < n_rows; row++) {
         ranks.of_row[row] =
-            tn_rival_is_null(vector, row) ? ranks.n_distinct : rank_of_number[ranks.of_row[row]];
+            tn_public_is_null(vector, row) ? ranks.n_distinct : rank_of_number[ranks.of_row[row]];
         ranks.rows[ranks.of_row[row]]++;
     }
     return ranks;

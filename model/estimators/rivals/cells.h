@@ -38,20 +38,12 @@ tn_rival_cells *tn_rival_cut(tn_rival *rival, const tn_rival_ranks *ranks, uint3
 /* For cells that were cut from a sample: spreads the values that it missed over the runs. */
 void tn_rival_add_unseen(tn_rival_cells *cells, double column_distinct);
 
-/* Negative, zero or positive, in SQL's order. */
-int tn_rival_compare(tarn_type type, tarn_value a, tarn_value b);
-tarn_value tn_rival_value(tarn_type type, const tarn_vector *vector, size_t row);
-
 /* shares.c */
 
 /* Of a cell's rows. `most` is certain. */
 typedef struct {
     double likely, most;
 } tn_rival_share;
-
-static inline bool tn_rival_reads_only(const tarn_filter *filter, uint32_t column) {
-    return filter->n_columns == 1 && filter->columns[0] == column;
-}
 
 /* By cell, for all of the filters that read only that column; NULL if there are none. */
 const tn_rival_share *tn_rival_shares(const tarn_estimator_context *context, tn_arena *arena,

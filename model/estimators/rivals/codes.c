@@ -37,7 +37,7 @@ bool tn_rival_key_code(const tarn_table *table, const tn_rival_key *key, const t
     *code = 0;
     for (uint32_t i = 0; i < key->n_columns; i++) {
         const tarn_vector *vector = &batch->columns[key->columns[i]];
-        if (tn_rival_is_null(vector, row))
+        if (tn_public_is_null(vector, row))
             return false;
         *code = tn_rival_extend_code(
             *code, tn_rival_value_code(table->columns[key->columns[i]].type, vector, row));

@@ -13,10 +13,6 @@ typedef struct {
 /* A one-to-one scramble of the bits. */
 uint64_t tn_rival_mix(uint64_t bits);
 
-static inline bool tn_rival_is_null(const tarn_vector *vector, size_t row) {
-    return vector->nulls && vector->nulls[row];
-}
-
 /* Equal values have equal codes. Different numbers never do, and different texts hardly ever. */
 uint64_t tn_rival_value_code(tarn_type type, const tarn_vector *vector, size_t row);
 

@@ -152,21 +152,23 @@ static uint32_t largest_relation(const tarn_block *block, tarn_relation_set set)
     return largest;
 }
 
-static double estimate(tarn_estimator_context *context, tarn_block *block, tarn_relation_set set) {
-    g_autoptr(tn_arena) arena = tn_arena_new();
-    tn_rival_graph graph;
-    if (!tn_rival_read_graph(context, arena, block, set, &graph))
-        return TARN_DECLINE;
-    elimination e = {arena, .tree = tn_rival_span(arena, &graph, largest_relation(block, set))};
-    e.networks = tn_rival_networks(context->state, arena, block, &e.tree);
+static double bound_by_bins(tn_rival *rival, tn_arena *arena, const tn_rival_graph *graph) {
+    elimination e = {
+        arena, .tree = tn_rival_span(arena, graph, largest_relation(graph->block, graph->set))};
+    e.networks = tn_rival_networks(rival, arena, graph->block, &e.tree);
     e.edges = TN_NEW_ARRAY(arena, edge, e.tree.n);
-    if (!e.networks || !bin_edges(context->state, &e))
+    if (!e.networks || !bin_edges(rival, &e))
         return TARN_DECLINE;
     absorber root = eliminate_below(&e, 0);
     double rows = tn_rival_expect(root.network) * root.product;
-    context->explain(block, "%.10g rows over the keys' bins, times %.4g for other conditions", rows,
-                     e.tree.selectivity);
-    return isfinite(rows) ? rows * e.tree.selectivity : TARN_DECLINE;
+    rival->context->explain(graph->block,
+                            "%.10g rows over the keys' bins, times %.4g for other conditions", rows,
+                            e.tree.selectivity);
+    return rows * e.tree.selectivity;
+}
+
+static double estimate(tarn_estimator_context *context, tarn_block *block, tarn_relation_set set) {
+    return tn_rival_estimate(context, block, set, bound_by_bins);
 }
 
 const tarn_estimator tn_estimator_factor_join = {

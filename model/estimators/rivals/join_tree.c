@@ -46,8 +46,8 @@ static const char *read_class(tn_arena *arena, tn_rival_graph *graph, const tarn
     return obstacle;
 }
 
-bool tn_rival_read_graph(const tarn_estimator_context *context, tn_arena *arena,
-                         const tarn_block *block, tarn_relation_set set, tn_rival_graph *graph) {
+static bool read_graph(const tarn_estimator_context *context, tn_arena *arena,
+                       const tarn_block *block, tarn_relation_set set, tn_rival_graph *graph) {
     *graph = (tn_rival_graph){block, set, .selectivity = 1};
     const char *obstacle = NULL;
     for (tarn_relation_set rest = set; rest && !obstacle; rest &= rest - 1)
@@ -68,6 +68,16 @@ bool tn_rival_read_graph(const tarn_estimator_context *context, tn_arena *arena,
     if (obstacle)
         context->explain(block, "%s", obstacle);
     return !obstacle;
+}
+
+double tn_rival_estimate(tarn_estimator_context *context, const tarn_block *block,
+                         tarn_relation_set set, tn_rival_method *method) {
+    g_autoptr(tn_arena) arena = tn_arena_new();
+    tn_rival_graph graph;
+    if (!read_graph(context, arena, block, set, &graph))
+        return TARN_DECLINE;
+    double rows = method(context->state, arena, &graph);
+    return isfinite(rows) ? rows : TARN_DECLINE;
 }
 
 tn_rival_key tn_rival_shared_key(const tn_rival_graph *graph, uint32_t relation,

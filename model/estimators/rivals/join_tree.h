@@ -17,10 +17,13 @@ typedef struct {
     double selectivity; /* of the conditions that are no equalities, by StarRocks' rules */
 } tn_rival_graph;
 
-/* False, with the reason in the --why trail, unless the set is of tables that can be scanned and
- * filtered, joined on bare columns. */
-bool tn_rival_read_graph(const tarn_estimator_context *context, tn_arena *arena,
-                         const tarn_block *block, tarn_relation_set set, tn_rival_graph *graph);
+/* The rows of the graph's set, or TARN_DECLINE. The arena lasts only for the call. */
+typedef double tn_rival_method(tn_rival *rival, tn_arena *arena, const tn_rival_graph *graph);
+
+/* Declines, with the reason in the --why trail, unless the set is of tables that can be scanned and
+ * filtered, joined on bare columns. Also declines if the method overflows. */
+double tn_rival_estimate(tarn_estimator_context *context, const tarn_block *block,
+                         tarn_relation_set set, tn_rival_method *method);
 
 /* The relation's columns in the classes that it shares with any of `others`, in the classes' order.
  */

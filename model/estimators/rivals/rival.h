@@ -6,7 +6,7 @@
 #pragma once
 #include "base/bitset.h"
 #include "base/list.h"
-#include "tarn/estimator.h"
+#include "model/estimators/values.h"
 
 /* Whole columns of a larger table are not held in memory. */
 #define TN_RIVAL_MAX_ROWS 50e6

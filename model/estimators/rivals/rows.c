@@ -44,7 +44,7 @@ static bool is_held(const reader *r, const tarn_batch *batch, size_t row) {
 
 static void hold_value(reader *r, growing_column *to, tarn_type type, const tarn_vector *from,
                        size_t row) {
-    uint8_t is_null = tn_rival_is_null(from, row);
+    uint8_t is_null = tn_public_is_null(from, row);
     g_byte_array_append(to->nulls, &is_null, 1);
     if (type != TARN_TEXT) {
         g_byte_array_append(to->values, (const uint8_t *)&from->integers[row], sizeof(int64_t));

@@ -84,11 +84,11 @@ static double lowest_rate(const design *d, tarn_relation_set relations) {
 /* The class that ties together the most undecided relations, at least two; then the finest. */
 static const tn_rival_class *best_class(const design *d) {
     const tn_rival_class *best = NULL;
-    int most = 1;
+    uint32_t most = 1;
     for (size_t i = 0; i < d->graph->classes.n; i++) {
         const tn_rival_class *class = &d->graph->classes.items[i];
         tarn_relation_set members = class->relations & d->undecided;
-        int n = tn_bitset_size(members);
+        uint32_t n = tn_bitset_size(members);
         bool is_fine =
             class->distinct * lowest_rate(d, members) >= d->context->arguments[MIN_KEYS].number;
         if (is_fine && (n > most || (best && n == most && class->distinct > best->distinct))) {
@@ -211,21 +211,21 @@ static void on_block(tarn_estimator_context *context, tarn_block *block) {
     block->state = context->allocate_for_block(block, block->n_relations, sizeof(filtered *));
 }
 
-static double estimate(tarn_estimator_context *context, tarn_block *block, tarn_relation_set set) {
-    g_autoptr(tn_arena) arena = tn_arena_new();
-    tn_rival_graph graph;
-    if (!tn_rival_read_graph(context, arena, block, set, &graph))
-        return TARN_DECLINE;
-    design d = choose_samples(context, arena, &graph);
-    tn_rival_tree tree = tn_rival_span(arena, &graph, tn_bitset_first(set));
-    double count = count_join(context, arena, &d, &tree);
+static double count_in_samples(tn_rival *rival, tn_arena *arena, const tn_rival_graph *graph) {
+    design d = choose_samples(rival->context, arena, graph);
+    tn_rival_tree tree = tn_rival_span(arena, graph, tn_bitset_first(graph->set));
+    double count = count_join(rival->context, arena, &d, &tree);
     if (count < 0)
         return TARN_DECLINE;
-    context->explain(block, "%.10g rows in the samples, each with a chance of %.4g", count,
-                     d.chance);
+    rival->context->explain(graph->block, "%.10g rows in the samples, each with a chance of %.4g",
+                            count, d.chance);
     double rows = count / d.chance * tree.selectivity;
     /* An empty join of samples says little, unless they are the whole tables. */
-    return isfinite(rows) && (count > 0 || d.chance == 1) ? rows : TARN_DECLINE;
+    return count > 0 || d.chance == 1 ? rows : TARN_DECLINE;
+}
+
+static double estimate(tarn_estimator_context *context, tarn_block *block, tarn_relation_set set) {
+    return tn_rival_estimate(context, block, set, count_in_samples);
 }
 
 const tarn_estimator tn_estimator_sample = {

@@ -43,8 +43,8 @@ static verdict opposite(verdict v) {
 static verdict judge_equality(const run *r, const tarn_filter *filter) {
     double n_inside = 0;
     for (size_t i = 0; i < filter->n_values; i++)
-        n_inside += tn_rival_compare(r->type, r->lowest, filter->values[i]) <= 0 &&
-                    tn_rival_compare(r->type, filter->values[i], r->highest) <= 0;
+        n_inside += tn_public_compare(r->type, r->lowest, filter->values[i]) <= 0 &&
+                    tn_public_compare(r->type, filter->values[i], r->highest) <= 0;
     return (verdict){0, fmin(1, n_inside * r->cell.most / r->cell.rows), 0, 1,
                      fmin(1, n_inside / r->cell.n_distinct)};
 }
@@ -69,8 +69,8 @@ static bool may_match_prefix(const run *r, tarn_text pattern) {
            !strchr("%_\\", pattern.bytes[prefix.text.length]))
         prefix.text.length++;
     start.text.length = MIN(start.text.length, prefix.text.length);
-    return tn_rival_compare(TARN_TEXT, start, prefix) <= 0 &&
-           tn_rival_compare(TARN_TEXT, prefix, r->highest) <= 0;
+    return tn_public_compare(TARN_TEXT, start, prefix) <= 0 &&
+           tn_public_compare(TARN_TEXT, prefix, r->highest) <= 0;
 }
 
 /* The ends of all runs are a sample of the column. If none passes, half of one is taken to. */
@@ -142,8 +142,8 @@ static const verdict *judge_filter(const judge *j, const tarn_filter *filter) {
         } else if (filter->n_operands == 0) {
             run r = {cells->type,
                      cells->items[i],
-                     tn_rival_value(cells->type, &cells->lowest, i),
-                     tn_rival_value(cells->type, &cells->highest, i),
+                     tn_public_value(cells->type, &cells->lowest, i),
+                     tn_public_value(cells->type, &cells->highest, i),
                      lowest_pass[i],
                      highest_pass[i]};
             verdicts[i] = judge_run(&r, filter, cells->n);
@@ -158,7 +158,7 @@ const tn_rival_share *tn_rival_shares(const tarn_estimator_context *context, tn_
     judge j = {context, arena, cells, column};
     verdict *verdicts = NULL;
     for (size_t f = 0; f < n_filters; f++) {
-        if (!tn_rival_reads_only(&filters[f], column))
+        if (!tn_public_filter_reads_only(&filters[f], column))
             continue;
         verdicts = verdicts ? verdicts : all_passing(&j);
         const verdict *part = judge_filter(&j, &filters[f]);

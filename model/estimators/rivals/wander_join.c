@@ -149,7 +149,7 @@ static bool note_keys(const wanderer *w, const walks *all, uint32_t id, uint32_t
         if (!(class->relations & tn_bitset_of(relation)))
             continue;
         uint32_t column = class->columns[relation];
-        if (tn_rival_is_null(&held->columns[column], row))
+        if (tn_public_is_null(&held->columns[column], row))
             return false;
         all->codes[id * w->graph->classes.n + i] =
             tn_rival_value_code(held->table->columns[column].type, &held->columns[column], row);
@@ -258,27 +258,25 @@ static uint32_t choose_start(wanderer *w) {
     return best;
 }
 
-static double estimate(tarn_estimator_context *context, tarn_block *block, tarn_relation_set set) {
-    g_autoptr(tn_arena) arena = tn_arena_new();
-    tn_rival *rival = context->state;
-    tn_rival_graph graph;
-    if (!tn_rival_read_graph(context, arena, block, set, &graph))
-        return TARN_DECLINE;
-    wanderer w = {rival, arena, &graph, TN_NEW_ARRAY(arena, held_table, block->n_relations),
-                  tn_random_child(tn_random_stream(rival->seed, "walks"), set)};
-    for (tarn_relation_set rest = set; rest; rest &= rest - 1) {
+static double mean_of_walks(tn_rival *rival, tn_arena *arena, const tn_rival_graph *graph) {
+    wanderer w = {rival, arena, graph, TN_NEW_ARRAY(arena, held_table, graph->block->n_relations),
+                  tn_random_child(tn_random_stream(rival->seed, "walks"), graph->set)};
+    for (tarn_relation_set rest = graph->set; rest; rest &= rest - 1) {
         if (!hold_relation(&w, tn_bitset_first(rest))) {
-            context->explain(block, "a table is too large to hold");
+            rival->context->explain(graph->block, "a table is too large to hold");
             return TARN_DECLINE;
         }
     }
     uint32_t start = choose_start(&w);
-    size_t n_walks = (size_t)context->arguments[WALKS].integer;
+    size_t n_walks = (size_t)rival->context->arguments[WALKS].integer;
     outcome result = wander(&w, start, n_walks);
-    context->explain(block, "%zu of %zu walks from %s succeeded", result.n_successes, n_walks,
-                     block->relations[start].alias);
-    return result.n_successes > 0 && isfinite(result.mean) ? result.mean * graph.selectivity
-                                                           : TARN_DECLINE;
+    rival->context->explain(graph->block, "%zu of %zu walks from %s succeeded", result.n_successes,
+                            n_walks, graph->block->relations[start].alias);
+    return result.n_successes > 0 ? result.mean * graph->selectivity : TARN_DECLINE;
+}
+
+static double estimate(tarn_estimator_context *context, tarn_block *block, tarn_relation_set set) {
+    return tn_rival_estimate(context, block, set, mean_of_walks);
 }
 
 const tarn_estimator tn_estimator_wander_join = {

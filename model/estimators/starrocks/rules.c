@@ -171,3 +171,29 @@ void tn_rules_note(const tn_rules *rules, tn_rules_step step, double rows, const
                                .guess = step.guess,
                                .rows = rows});
 }
+
+tn_estimate *tn_rules_new(const tn_rules *rules, double rows) {
+    tn_estimate *estimate = TN_NEW(rules->arena, tn_estimate);
+    tn_rules_set_rows(estimate, rows);
+    return estimate;
+}
+
+tn_estimate *tn_rules_of_unknown_columns(const tn_rules *rules, double rows, tn_slot_list slots) {
+    tn_estimate *estimate = tn_rules_new(rules, rows);
+    for (size_t i = 0; i < slots.n; i++)
+        tn_rules_add(rules, estimate, slots.items[i], tn_statistics_unknown());
+    return estimate;
+}
+
+tn_estimate *tn_rules_renamed(const tn_rules *rules, const tn_estimate *input, tn_slot_list from,
+                              tn_slot_list to) {
+    tn_estimate *estimate = tn_rules_new(rules, input->rows);
+    for (size_t i = 0; i < to.n; i++)
+        tn_rules_add(rules, estimate, to.items[i], tn_rules_column(input, from.items[i]));
+    return estimate;
+}
+
+void tn_rules_note_rows(const tn_rules *rules, const char *rule, const tn_estimate *estimate,
+                        const char *inputs) {
+    tn_rules_note(rules, (tn_rules_step){.rule = rule}, estimate->rows, "%s", inputs);
+}

@@ -43,6 +43,16 @@ static inline double tn_rules_max(double a, double b) {
 
 /* rules.c: estimates as working values. */
 
+static inline const tn_estimate *tn_rules_child(const tn_node *node, size_t child) {
+    return node->children.items[child]->estimate;
+}
+
+/* With no columns. */
+tn_estimate *tn_rules_new(const tn_rules *rules, double rows);
+tn_estimate *tn_rules_of_unknown_columns(const tn_rules *rules, double rows, tn_slot_list slots);
+/* The input's rows, with the columns of `from` under the slots of `to`. */
+tn_estimate *tn_rules_renamed(const tn_rules *rules, const tn_estimate *input, tn_slot_list from,
+                              tn_slot_list to);
 /* The copy has no trail. */
 tn_estimate *tn_rules_copy(const tn_rules *rules, const tn_estimate *estimate);
 void tn_rules_set_rows(tn_estimate *estimate, double rows);
@@ -70,6 +80,9 @@ typedef struct {
 /* Adds a step to the trail, if one is kept. */
 void tn_rules_note(const tn_rules *rules, tn_rules_step step, double rows, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
+/* The same for a step that has no subject and guesses nothing. */
+void tn_rules_note_rows(const tn_rules *rules, const char *rule, const tn_estimate *estimate,
+                        const char *inputs);
 
 /* range.c */
 
@@ -136,6 +149,11 @@ typedef struct {
 void tn_rules_join(const tn_rules *rules, tn_estimate *estimate, const tn_rules_join_inputs *join);
 /* Whether the condition is = or <=>, and if so its two sides. */
 bool tn_rules_as_key(const tn_expr *condition, tn_join_key *key);
+
+/* grouping.c and sets.c */
+
+tn_estimate *tn_rules_aggregate(const tn_rules *rules, const tn_node *node);
+tn_estimate *tn_rules_set_operation(const tn_rules *rules, const tn_node *node);
 
 /* scan.c, partitions.c and operators.c */
 

@@ -1,5 +1,7 @@
 #include "model/estimators/tarn/cells.h"
 
+#include "model/estimators/values.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -26,9 +28,7 @@ static int compare(const tn_cells *column, const tarn_value *value, uint32_t cel
         return (value->integer > upper.integer) - (value->integer < upper.integer);
     if (column->type == TARN_REAL)
         return (value->number > upper.number) - !(value->number >= upper.number);
-    tarn_text a = value->text, b = upper.text;
-    int order = MIN(a.length, b.length) ? memcmp(a.bytes, b.bytes, MIN(a.length, b.length)) : 0;
-    return order ? order : (a.length > b.length) - (a.length < b.length);
+    return tn_public_compare_texts(value->text, upper.text);
 }
 
 uint32_t tn_cells_find(const tn_cells *column, const tarn_value *value) {

@@ -31,13 +31,9 @@ typedef struct {
     double of[TN_MAX_BINS + 1];
 } message;
 
-static tarn_relation_set only(uint32_t relation) {
-    return UINT64_C(1) << relation;
-}
-
 /* Returns false if they were together already. */
 static bool unite(tarn_relation_set *groups, uint32_t a, uint32_t b) {
-    if (groups[a] & only(b))
+    if (groups[a] & tn_bitset_of(b))
         return false;
     tarn_relation_set both = groups[a] | groups[b];
     for (tarn_relation_set rest = both; rest; rest &= rest - 1)
@@ -55,7 +51,7 @@ static void merge_aliases(forest *f, const tarn_join_class *class, tarn_relation
     const tarn_join_column *first = NULL;
     for (const tarn_join_column *at = class->columns; at < class->columns + class->n_columns;
          at++) {
-        if (!(set & only(at->relation)) || !is_key(f, at))
+        if (!(set & tn_bitset_of(at->relation)) || !is_key(f, at))
             continue;
         first = first ? first : at;
         if (at->table == first->table && at->column == first->column) {
@@ -107,7 +103,7 @@ static void add_class(forest *f, const tarn_join_class *const *classes, size_t p
     bool has_anchor = false;
     for (const tarn_join_column *at = class->columns; at < class->columns + class->n_columns;
          at++) {
-        if (!(set & only(at->relation)))
+        if (!(set & tn_bitset_of(at->relation)))
             continue;
         set &= ~f->same_row[at->relation];
         const tn_column_synopsis *column = tn_joins_column(f->open->synopsis, at);
@@ -159,7 +155,8 @@ static message spread_like_origin(const forest *f, const bond *at, double rows) 
 }
 
 static bool lies_behind(const forest *f, const bond *other, const bond *toward) {
-    return other != toward && f->same_row[toward->member->relation] & only(other->member->relation);
+    return other != toward &&
+           f->same_row[toward->member->relation] & tn_bitset_of(other->member->relation);
 }
 
 static message derived_message(const forest *f, const bond *toward) {
@@ -276,7 +273,7 @@ static tarn_relation_set tree_of(const forest *f, uint32_t relation) {
 static double rows_of_trees(const forest *f, tarn_relation_set set) {
     double rows = 1;
     for (const bond *root = f->bonds.items; root < f->bonds.items + f->bonds.n; root++) {
-        if (!(set & only(root->member->relation)))
+        if (!(set & tn_bitset_of(root->member->relation)))
             continue;
         message joined = fan_out(f, root);
         rows *= dot(message_to(f, root), &joined, root->column->n_bins);
@@ -305,7 +302,7 @@ static double residual_share(tn_open_block *open, tarn_relation_set set) {
 static void plant(forest *f, tarn_relation_set set) {
     const tn_open_block *open = f->open;
     for (uint32_t relation = 0; relation < open->block->n_relations; relation++)
-        f->parts[relation] = f->same_row[relation] = only(relation);
+        f->parts[relation] = f->same_row[relation] = tn_bitset_of(relation);
     for (size_t i = 0; i < open->block->n_classes; i++)
         merge_aliases(f, open->classes[i], set);
     for (size_t i = 0; i < open->block->n_classes; i++)
@@ -331,7 +328,7 @@ const float *tn_joins_taking_part(tn_open_block *open, uint32_t relation) {
     uint32_t n = open->synopsis->tables[open->block->relations[relation].table->index].n_sampled;
     float *rows = tn_arena_copy(open->arena, passing, n * sizeof *passing);
     for (const bond *own = f.bonds.items; own < f.bonds.items + f.bonds.n; own++) {
-        if (!(f.same_row[relation] & only(own->member->relation)))
+        if (!(f.same_row[relation] & tn_bitset_of(own->member->relation)))
             continue;
         message partners = fan_out(&f, own);
         const tn_bin *sampled = bins_of(&f, own)->sampled;

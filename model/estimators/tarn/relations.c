@@ -51,7 +51,7 @@ static bool is_left_to_twins(const tarn_block *block, uint32_t relation,
 
 static tn_filtered_sample filter_relations(const tn_open_block *open, tarn_relation_set same_row) {
     const tarn_block *block = open->block;
-    uint32_t first = (uint32_t)tn_bitset_first(same_row);
+    uint32_t first = tn_bitset_first(same_row);
     tarn_relation merged = block->relations[first];
     if (!merged.table)
         return (tn_filtered_sample){.rows = merged.derived_rows, .implied_share = 1};
@@ -61,7 +61,7 @@ static tn_filtered_sample filter_relations(const tn_open_block *open, tarn_relat
 
     TN_LIST(tarn_filter) filters = {0};
     for (tarn_relation_set rest = same_row; rest; rest &= rest - 1) {
-        uint32_t index = (uint32_t)tn_bitset_first(rest);
+        uint32_t index = tn_bitset_first(rest);
         const tarn_relation *relation = &block->relations[index];
         for (size_t i = 0; i < relation->n_filters; i++) {
             if (!is_left_to_twins(block, index, table, &relation->filters[i]))

@@ -1,15 +1,13 @@
 #include "model/estimators/tarn/shares.h"
 
+#include "model/estimators/values.h"
+
 #include <math.h>
 #include <string.h>
 
 /* The share that an opaque filter is taken to keep, with the weight of one observed value. */
 static const double OPAQUE_PRIOR = 0.1;
 static const double ROUNDING = 1e-12;
-
-static bool reads_only(const tarn_filter *filter, uint32_t column) {
-    return filter->n_columns == 1 && filter->columns[0] == column;
-}
 
 static bool is_opaque(const tarn_filter *filter) {
     for (size_t i = 0; i < filter->n_operands; i++) {
@@ -26,7 +24,7 @@ static double share_of_all(const tn_cells *column, uint32_t cell, const tarn_fil
                            size_t n_filters, uint32_t position) {
     double from = 0, to = 1, others = 1;
     for (const tarn_filter *filter = filters; filter < filters + n_filters; filter++) {
-        if (!reads_only(filter, position) || is_opaque(filter))
+        if (!tn_public_filter_reads_only(filter, position) || is_opaque(filter))
             continue;
         double share = share_of(column, cell, filter);
         if (filter->kind == TARN_FILTER_LT || filter->kind == TARN_FILTER_LE)
@@ -117,7 +115,7 @@ tn_cell_shares tn_shares_by_cell(const tn_share_finder *finder, uint32_t positio
                               ? (float)share_of_all(column, cell, filters, n_filters, position)
                               : 1;
     for (size_t i = 0; i < n_filters; i++) {
-        if (reads_only(&filters[i], position))
+        if (tn_public_filter_reads_only(&filters[i], position))
             apply_to_uppers(finder, &filters[i], &shares);
     }
     return shares;

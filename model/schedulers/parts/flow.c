@@ -11,8 +11,7 @@ typedef struct {
 } arc_data;
 
 /* GLPK keeps memory for each thread that has used it, until it is told to let go. */
-static void release_thread(void *unused) {
-    (void)unused;
+static void release_thread(G_GNUC_UNUSED void *unused) {
     glp_free_env();
 }
 

@@ -6,9 +6,9 @@
  * workers report (speeds.c). Reads that would get in each other's way are staggered (pacing.c),
  * and stragglers get a second copy (backups.c). */
 #pragma once
-#include "model/schedulers/parts/backlog.h"
 #include "model/schedulers/parts/host_set.h"
 #include "model/schedulers/parts/ranges.h"
+#include "model/schedulers/parts/wait_list.h"
 
 enum { TN_TARN_SAMPLES, TN_TARN_URGENCY, TN_TARN_BACKUPS, TN_TARN_PREFETCH, TN_TARN_ADMISSION };
 

@@ -45,8 +45,7 @@ static bool has_room(const tn_planner *self, tarn_host_id worker) {
                                                (1 + waves_ahead(self));
 }
 
-static int compare_ranks(const void *a, const void *b, void *unused) {
-    (void)unused;
+static int compare_ranks(const void *a, const void *b, G_GNUC_UNUSED void *unused) {
     const tn_host_state *left = a, *right = b;
     if (left->rank != right->rank)
         return left->rank < right->rank ? -1 : 1;
