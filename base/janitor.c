@@ -12,15 +12,15 @@ static void detach(G_GNUC_UNUSED gpointer data) {
     setsid();
 }
 
-/* Nothing is written to its input, which ends when we do. */
+/* xargs runs its command when its input ends. Nothing is written to that, and it ends when we do.
+ */
 tn_janitor *tn_janitor_new(const char *folder, GError **error) {
     g_autoptr(GSubprocessLauncher) launcher = g_subprocess_launcher_new(
         G_SUBPROCESS_FLAGS_STDIN_PIPE | G_SUBPROCESS_FLAGS_STDOUT_SILENCE |
         G_SUBPROCESS_FLAGS_STDERR_SILENCE);
     g_subprocess_launcher_set_child_setup(launcher, detach, NULL, NULL);
-    GSubprocess *process = g_subprocess_launcher_spawn(launcher, error, "/bin/sh", "-c",
-                                                       "read -r line; command -p rm -rf -- \"$1\"",
-                                                       "tarn-janitor", folder, NULL);
+    GSubprocess *process = g_subprocess_launcher_spawn(launcher, error, "/usr/bin/xargs", "/bin/rm",
+                                                       "-rf", "--", folder, NULL);
     return process ? g_memdup2(&(tn_janitor){process}, sizeof(tn_janitor)) : NULL;
 }
 

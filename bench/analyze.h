@@ -20,6 +20,7 @@ typedef struct {
 
 /* Sets table->statistics, in the arena, for a table that engine/lake opened. They stay NULL for a
  * table that was never analyzed under TN_ANALYZE_REFRESH. The result does not depend on the number
- * of threads. A cache that cannot be read or written only costs time, unless `when` is ALWAYS. */
+ * of threads. A cache that is damaged or cannot be written only costs time, unless `when` is
+ * ALWAYS. A failed read is an error, since what would be collected instead may differ. */
 bool tn_analyze_table(tn_arena *arena, tn_table *table, const tn_analyze_options *options,
                       GError **error);

@@ -1,5 +1,5 @@
 /* cli/analyze.c: tarn analyze. */
-#include "base/file.h"
+#include "base/stored.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 
@@ -55,8 +55,7 @@ static bool print_columns(const tn_options *options, tn_table_list tables, GErro
 
 static bool report(const tn_options *options, tn_table_list tables, GError **error) {
     g_autoptr(cJSON) json = tn_statistics_to_json(tables);
-    g_autofree char *text = options->output ? tn_json_print(json) : NULL;
-    if (text && !tn_file_write(options->output, text, strlen(text), error))
+    if (options->output && !tn_stored_write(options->output, json, error))
         return false;
     return options->format == TN_FORMAT_JSON ? tn_output_json(json, error)
                                              : print_columns(options, tables, error);

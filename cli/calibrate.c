@@ -1,7 +1,7 @@
 /* cli/calibrate.c: tarn calibrate. */
 #include "bench/calibrate/calibrate.h"
 
-#include "base/file.h"
+#include "base/stored.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "engine/lake/hdfs_layout.h"
@@ -82,8 +82,7 @@ static bool print_findings(const tn_calibration *calibration, GError **error) {
 static bool store_and_print(const tn_calibration *calibration, const tn_options *options,
                             GError **error) {
     g_autoptr(cJSON) json = tn_calibration_to_json(calibration);
-    g_autofree char *text = tn_json_print(json);
-    if (!tn_file_write(options->output, text, strlen(text), error))
+    if (!tn_stored_write(options->output, json, error))
         return false;
     if (options->format == TN_FORMAT_TEXT)
         return print_findings(calibration, error);

@@ -78,8 +78,9 @@ static bool report(const tn_options *options, const own_options *own,
     g_autoptr(GString) out = g_string_new(NULL);
     if (!format(options, own, evaluation, out, error))
         return false;
-    return options->output ? tn_file_write(options->output, out->str, out->len, error)
-                           : tn_output_text(out, error);
+    return options->output
+               ? tn_file_write(options->output, out->str, out->len, error)
+               : tn_output_as(out, own->export ? TN_FORMAT_CSV : options->format, error);
 }
 
 /* A benchmark's schema may lie among its queries, and is then already loaded. */

@@ -44,6 +44,7 @@ static int run(const tn_subcommand *subcommand, char **arguments) {
 int main(int argc, char **argv) {
     /* Text is UTF-8 and numbers have a decimal point, whatever the user's locale. */
     setlocale(LC_CTYPE, "C.UTF-8");
+    tn_output_prepare();
     gsl_set_error_handler_off();
     tn_engine_prepare_process();
     if (argc < 2) {

@@ -97,7 +97,7 @@ static void add_value(tn_row_printer *printer, const tn_value *value, bool is_la
 }
 
 static bool flush(tn_row_printer *printer, GError **error) {
-    bool ok = tn_output_text(printer->pending, error);
+    bool ok = tn_output_as(printer->pending, printer->format, error);
     g_string_truncate(printer->pending, 0);
     return ok;
 }

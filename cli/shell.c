@@ -1,10 +1,12 @@
 #include "cli/shell.h"
 
+#include "base/file.h"
 #include "cli/output.h"
 #include "cli/statements.h"
 
 #include <histedit.h>
 #include <signal.h>
+#include <sys/mman.h>
 
 enum { HISTORY_ENTRIES = 1000, PRIVATE_FOLDER_MODE = 0700 };
 
@@ -88,12 +90,28 @@ static bool read_statements(shell *state) {
     return true;
 }
 
+/* libedit would overwrite the file in place, and saves only to a stream that has a descriptor. The
+ * shell is of use without a history, so nothing is said of a failure. */
+static void save_history(shell *state) {
+    FILE *stream = fdopen(memfd_create("history", MFD_CLOEXEC), "w");
+    if (!stream)
+        return;
+    HistEvent event;
+    bool is_saved = history(state->history, &event, H_SAVE_FP, stream) >= 0 && fflush(stream) == 0;
+    g_autoptr(GMappedFile) saved =
+        is_saved ? g_mapped_file_new_from_fd(fileno(stream), FALSE, NULL) : NULL;
+    if (saved)
+        tn_file_write(state->history_path, g_mapped_file_get_contents(saved),
+                      g_mapped_file_get_length(saved), NULL);
+    fclose(stream);
+}
+
 static void remember(shell *state) {
     g_autofree char *entry = g_strstrip(g_strdup(state->typed->str));
     HistEvent event;
     if (*entry) {
         history(state->history, &event, H_ENTER, entry);
-        history(state->history, &event, H_SAVE, state->history_path);
+        save_history(state);
     }
 }
 

@@ -1,6 +1,6 @@
 /* cli/study.c: tarn study. */
-#include "base/file.h"
 #include "bench/compare/differences.h"
+#include "bench/report/folder.h"
 #include "bench/report/prose.h"
 #include "bench/report/report.h"
 #include "bench/study/results.h"
@@ -23,9 +23,8 @@ static bool read_shard(const char *text, tn_study_options *options, GError **err
     return true;
 }
 
-/* Says why runs were made again. Earlier results that cannot be read are simply replaced. */
-static void remark_on_changes(tn_arena *arena, const char *path, const cJSON *results) {
-    g_autoptr(cJSON) earlier = tn_json_read_large_file(path, "runs", NULL);
+/* Says why runs were made again. */
+static void remark_on_changes(tn_arena *arena, const cJSON *earlier, const cJSON *results) {
     if (!earlier)
         return;
     tn_difference_list differences = tn_differences_of(arena, earlier, results);
@@ -37,28 +36,22 @@ static void remark_on_changes(tn_arena *arena, const char *path, const cJSON *re
                          tn_prose_list(arena, names.items, names.n));
 }
 
-static bool write_results(const tn_scenario_command *command, tn_study *study, GError **error) {
-    const char *folder = command->options.output;
-    g_autoptr(cJSON) json = tn_results_json(study, command->with_ranges);
-    g_autofree char *results = tn_json_print(json);
-    g_autoptr(GString) runs = g_string_new(NULL);
-    tn_text_table table = tn_results_runs_table(study->arena, study);
-    tn_table_append_csv(&table, runs);
-    g_autofree char *results_path = g_build_filename(folder, "results.json", NULL);
-    g_autofree char *runs_path = g_build_filename(folder, "runs.csv", NULL);
-    remark_on_changes(study->arena, results_path, json);
-    return tn_file_write(results_path, results, strlen(results), error) &&
-           tn_file_write(runs_path, runs->str, runs->len, error) &&
-           tn_report_write(study, folder, command->options.n_threads, error);
+static bool write_results(const tn_scenario_command *command, const tn_run_store *store,
+                          const cJSON *earlier, tn_study *study, GError **error) {
+    const tn_options *options = &command->options;
+    g_autoptr(cJSON) results = tn_results_json(study, command->with_ranges);
+    remark_on_changes(study->arena, earlier, results);
+    return tn_study_folder_write(options->output, store, study, results, options->n_threads, error);
 }
 
 static bool name_report(const tn_options *options, GError **error) {
-    g_autofree char *path = g_build_filename(options->output, "report.html", NULL);
+    g_autofree char *path = g_build_filename(options->output, TN_REPORT_FILE, NULL);
     if (options->format != TN_FORMAT_TEXT) {
         tn_output_remark("the report is %s", path);
         return true;
     }
     g_autoptr(GString) line = g_string_new(NULL);
+    tn_output_blank_controls(path);
     g_string_printf(line, "\nReport: %s\n", path);
     return tn_output_text(line, error);
 }
@@ -74,9 +67,12 @@ static bool run_study(char **arguments, GError **error) {
     g_autoptr(cJSON) scenario = tn_scenario_command_read(&command, error);
     g_autoptr(tn_run_store) store =
         scenario ? tn_run_store_open(command.options.output, command.shard, error) : NULL;
+    g_autoptr(cJSON) earlier = NULL;
+    if (!store ||
+        (!command.shard && !tn_study_folder_read(command.options.output, &earlier, error)))
+        return false;
     options.store = store;
-    g_autoptr(tn_study) study =
-        store ? tn_scenario_command_run(&command, scenario, options, error) : NULL;
+    g_autoptr(tn_study) study = tn_scenario_command_run(&command, scenario, options, error);
     if (!study)
         return false;
     if (study->progress.n_resumed > 0)
@@ -87,7 +83,7 @@ static bool run_study(char **arguments, GError **error) {
                          command.shard);
         return true;
     }
-    return write_results(&command, study, error) &&
+    return write_results(&command, store, earlier, study, error) &&
            tn_scenario_command_print(&command, study, error) &&
            name_report(&command.options, error);
 }

@@ -1,3 +1,4 @@
+#include "base/file.h"
 #include "bench/compare/differences.h"
 #include "bench/study/results.h"
 
@@ -23,17 +24,29 @@ static void add_record(tn_compared *compared, GHashTable *by_name, const char *p
     TN_PUSH(arena, &pairing->sides[side], record);
 }
 
+static char *find_results(const char *given, GError **error) {
+    if (!g_file_test(given, G_FILE_TEST_IS_DIR))
+        return g_strdup(given);
+    g_autofree char *mark = g_build_filename(given, TN_STUDY_UNFINISHED, NULL);
+    bool is_unfinished;
+    if (!tn_file_exists(mark, &is_unfinished, error))
+        return NULL;
+    return is_unfinished ? tn_fail_null(error, TN_ERROR_INPUT,
+                                        "%s: its last study has not finished; repeat that, or name "
+                                        "an earlier study's " TN_RESULTS_FILE " itself",
+                                        given)
+                         : g_build_filename(given, TN_RESULTS_FILE, NULL);
+}
+
 static cJSON *read_side(tn_compared *compared, GHashTable *by_name, const char *given, size_t side,
                         GError **error) {
-    g_autofree char *path = g_file_test(given, G_FILE_TEST_IS_DIR)
-                                ? g_build_filename(given, "results.json", NULL)
-                                : g_strdup(given);
-    g_autoptr(cJSON) json = tn_json_read_file(path, error);
+    g_autofree char *path = find_results(given, error);
+    g_autoptr(cJSON) json = path ? tn_json_read_file(path, error) : NULL;
     if (!json)
         return NULL;
     tn_json_reader reader = {.root = json, .name = path};
-    tn_json_require(&reader, json, TN_JSON_WORDS("runs", "scenario", "metric"));
     tn_json_check_version(&reader, json, TN_RESULTS_VERSION);
+    tn_json_require(&reader, json, TN_JSON_WORDS("runs", "scenario", "metric"));
     const cJSON *run, *runs = tn_json_array(&reader, json, "runs");
     const char *metric = tn_json_text(&reader, json, "metric", "");
     if (!tn_json_finish(&reader, error))

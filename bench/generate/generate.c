@@ -1,9 +1,11 @@
 #include "bench/generate/generate.h"
 
 #include "base/file.h"
-#include "base/json.h"
 #include "base/parallel.h"
+#include "base/stage.h"
+#include "base/stored.h"
 #include "bench/generate/retail.h"
+#include "engine/lake/lake.h"
 
 /* Small row groups, so that even a small lake has many blocks with work in them. */
 enum { ROW_GROUP_ROWS = 16384, MARKER_VERSION = 1 };
@@ -12,7 +14,7 @@ enum { ROW_GROUP_ROWS = 16384, MARKER_VERSION = 1 };
 static const char MARKER[] = "_generated.json";
 
 typedef struct {
-    const char *folder;
+    const char *folder, *staged;
     const tn_retail_options *options;
     const tn_retail *retail;
     tn_retail_file_list files;
@@ -38,7 +40,7 @@ static bool append_rows(tn_parquet_writer *writer, const tn_retail *retail,
 static bool write_file(void *context, size_t task, G_GNUC_UNUSED size_t thread, GError **error) {
     const generation *run = context;
     const tn_retail_file *file = &run->files.items[task];
-    g_autofree char *path = g_build_filename(run->folder, file->path, NULL);
+    g_autofree char *path = g_build_filename(run->staged, file->path, NULL);
     tn_parquet_options layout = {.row_group_rows = ROW_GROUP_ROWS,
                                  .compression = run->options->compression};
     g_autoptr(tn_parquet_writer) writer =
@@ -53,36 +55,52 @@ static bool write_file(void *context, size_t task, G_GNUC_UNUSED size_t thread, 
     return tn_parquet_writer_finish(writer, error);
 }
 
-static bool exists(const char *folder, const char *name) {
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    return g_file_test(path, G_FILE_TEST_EXISTS);
+static bool check_is_free(const generation *run, const char *name, const char *table,
+                          GError **error) {
+    g_autofree char *path = g_build_filename(run->folder, name, NULL);
+    bool exists;
+    return tn_file_exists(path, &exists, error) &&
+           (!exists ||
+            tn_fail(error, TN_ERROR_INPUT,
+                    "%s: holds a table \"%s\" that Tarn did not generate; choose another folder",
+                    run->folder, table));
 }
 
 static bool check_nothing_is_lost(const generation *run, GError **error) {
-    if (exists(run->folder, MARKER))
-        return true;
-    for (size_t i = 0; i < run->files.n; i++) {
-        const tn_retail_file *file = &run->files.items[i];
-        if (exists(run->folder, file->path) || exists(run->folder, file->table->name))
-            return tn_fail(error, TN_ERROR_INPUT,
-                           "%s: holds a table \"%s\" that Tarn did not generate; choose another "
-                           "folder",
-                           run->folder, file->table->name);
+    g_autofree char *path = g_build_filename(run->folder, MARKER, NULL);
+    g_autoptr(cJSON) marker = NULL;
+    if (!tn_stored_find(path, MARKER_VERSION, NULL, &marker, error))
+        return false;
+    for (size_t i = 0; !marker && i < run->files.n; i++) {
+        const char *table = run->files.items[i].table->name;
+        if (!check_is_free(run, run->files.items[i].path, table, error) ||
+            !check_is_free(run, table, table, error))
+            return false;
     }
     return true;
 }
 
-static bool write_marker(const generation *run, bool is_complete, GError **error) {
+static bool write_marker(const generation *run, GError **error) {
     g_autoptr(cJSON) json = cJSON_CreateObject();
     cJSON_AddNumberToObject(json, "version", MARKER_VERSION);
-    cJSON_AddBoolToObject(json, "complete", is_complete);
     cJSON_AddNumberToObject(json, "scale", run->options->scale);
     cJSON_AddNumberToObject(json, "skew", run->options->skew);
     cJSON_AddNumberToObject(json, "correlation", run->options->correlation);
     cJSON_AddNumberToObject(json, "seed", (double)run->options->seed);
-    g_autofree char *text = tn_json_print(json);
-    g_autofree char *path = g_build_filename(run->folder, MARKER, NULL);
-    return tn_file_write(path, text, strlen(text), error);
+    g_autofree char *path = g_build_filename(run->staged, MARKER, NULL);
+    return tn_stored_write(path, json, error);
+}
+
+/* The marker goes first and never away, so that what a kill leaves is known to be ours. */
+static bool publish(const generation *run, tn_stage *stage, GError **error) {
+    g_autoptr(GPtrArray) old = g_ptr_array_new();
+    g_autoptr(GPtrArray) new = g_ptr_array_new();
+    g_ptr_array_add(new, (char *)MARKER);
+    for (size_t i = 0; i < run->files.n; i++) {
+        g_ptr_array_add(old, (char *)run->files.items[i].path);
+        g_ptr_array_add(new, (char *)run->files.items[i].path);
+    }
+    return tn_stage_publish(stage, old, new, error);
 }
 
 static tn_generated_table_list count_tables(tn_arena *arena, tn_retail_file_list files) {
@@ -102,7 +120,13 @@ bool tn_generate_retail(const char *folder, const tn_retail_options *options, tn
     run.retail = tn_retail_new(arena, options);
     run.files = tn_retail_files(run.retail, arena);
     *tables = count_tables(arena, run.files);
-    return check_nothing_is_lost(&run, error) && write_marker(&run, false, error) &&
-           tn_parallel_for(run.files.n, options->n_threads, write_file, &run, error) &&
-           write_marker(&run, true, error);
+    g_autoptr(tn_stage) stage = tn_stage_open(folder, TN_LAKE_UNFINISHED, "command", false, error);
+    if (!stage || !check_nothing_is_lost(&run, error))
+        return false;
+    run.staged = tn_stage_begin(stage, error);
+    if (run.staged && tn_parallel_for(run.files.n, options->n_threads, write_file, &run, error) &&
+        write_marker(&run, error) && publish(&run, stage, error))
+        return true;
+    tn_stage_withdraw(stage);
+    return false;
 }

@@ -128,40 +128,79 @@ static bool run_gnuplot(const tn_figure *figure, const char *folder, GError **er
     if (!g_spawn_sync(folder, command, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL, NULL,
                       NULL, NULL, &complaint, &status, error))
         return false;
-    return g_spawn_check_wait_status(status, NULL) ||
-           tn_fail(error, TN_ERROR_RUN, "%s: gnuplot failed: %s", folder, g_strstrip(complaint));
+    g_autoptr(GError) ending = NULL;
+    return g_spawn_check_wait_status(status, &ending) ||
+           tn_fail(error, TN_ERROR_RUN, "gnuplot failed: %s",
+                   *g_strstrip(complaint) ? complaint : ending->message);
+}
+
+/* gnuplot does not notice a full disk, so only its last words show that a file is whole. */
+static char *read_drawing(const tn_figure *figure, const char *folder, const char *extension,
+                          const char *last_words, GError **error) {
+    g_autofree char *path = path_of(figure, folder, extension), *data = NULL;
+    size_t bytes;
+    if (!g_file_get_contents(path, &data, &bytes, error))
+        return NULL;
+    while (bytes > 0 && data[bytes - 1] == '\n')
+        bytes--;
+    size_t n = strlen(last_words);
+    if (bytes < n || memcmp(data + bytes - n, last_words, n) != 0)
+        return tn_fail_null(error, TN_ERROR_RUN, "gnuplot did not finish %s.%s; is the disk full?",
+                            figure->name, extension);
+    return g_steal_pointer(&data);
 }
 
 char *tn_figure_draw(const tn_figure *figure, const char *folder, GError **error) {
-    g_autofree char *path = path_of(figure, folder, "svg");
-    g_autofree char *svg =
-        run_gnuplot(figure, folder, error) ? tn_file_read_text(path, error) : NULL;
-    if (!svg)
-        return NULL;
-    const char *element = strstr(svg, "<svg");
-    return element ? g_strdup(element)
-                   : tn_fail_null(error, TN_ERROR_RUN, "%s: expected an <svg> element", path);
+    g_autofree char *pdf = run_gnuplot(figure, folder, error)
+                               ? read_drawing(figure, folder, "pdf", "%%EOF", error)
+                               : NULL;
+    g_autofree char *svg = pdf ? read_drawing(figure, folder, "svg", "</svg>", error) : NULL;
+    const char *element = svg ? strstr(svg, "<svg") : NULL;
+    if (element)
+        return g_utf8_make_valid(element, -1);
+    if (svg)
+        g_set_error(error, TN_ERROR, TN_ERROR_RUN, "%s.svg: expected an <svg> element",
+                    figure->name);
+    g_autofree char *svg_path = path_of(figure, folder, "svg");
+    g_autofree char *pdf_path = path_of(figure, folder, "pdf");
+    g_remove(svg_path);
+    g_remove(pdf_path);
+    return NULL;
 }
 
-static void remove_if_saved(const char *folder, const char *name) {
+/* The script comes first, since it is what shows the others to be ours. */
+static bool list_if_saved(const char *folder, const char *name, GPtrArray *files, GError **error) {
     const tn_figure figure = {.name = name};
-    g_autofree char *script = path_of(&figure, folder, "gp");
-    g_autofree char *text = tn_file_read_text(script, NULL);
+    g_autofree char *script = path_of(&figure, folder, "gp"), *text = NULL;
     g_autofree char *first_line = g_strdup_printf("name = '%s'\n", name);
-    const char *const extensions[] = {"svg", "pdf", "tsv", "gp"};
-    for (size_t i = 0; text && g_str_has_prefix(text, first_line) && i < G_N_ELEMENTS(extensions);
-         i++) {
+    g_autoptr(GError) cause = NULL;
+    if (!g_file_get_contents(script, &text, NULL, &cause))
+        return tn_fail(error, TN_ERROR_IO, "%s", cause->message);
+    if (!g_str_has_prefix(text, first_line))
+        return true;
+    const char *const extensions[] = {"gp", "tsv", "svg", "pdf"};
+    for (size_t i = 0; i < G_N_ELEMENTS(extensions); i++) {
         g_autofree char *path = path_of(&figure, folder, extensions[i]);
-        g_remove(path);
+        bool exists;
+        if (!tn_file_exists(path, &exists, error))
+            return false;
+        if (exists)
+            g_ptr_array_add(files, path_of(&figure, TN_FIGURES_FOLDER, extensions[i]));
     }
+    return true;
 }
 
-void tn_figures_remove(const char *folder) {
-    g_autoptr(GDir) files = g_dir_open(folder, 0, NULL);
-    for (const char *file; files && (file = g_dir_read_name(files));) {
-        if (!g_str_has_suffix(file, ".gp"))
-            continue;
-        g_autofree char *name = g_strndup(file, strlen(file) - strlen(".gp"));
-        remove_if_saved(folder, name);
+GPtrArray *tn_figures_list(const char *report_folder, GError **error) {
+    g_autofree char *folder = g_build_filename(report_folder, TN_FIGURES_FOLDER, NULL);
+    g_autoptr(GPtrArray) scripts = tn_file_list(folder, "*.gp", error);
+    if (!scripts)
+        return NULL;
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < scripts->len; i++) {
+        const char *script = scripts->pdata[i];
+        g_autofree char *name = g_strndup(script, strlen(script) - strlen(".gp"));
+        if (!list_if_saved(folder, name, files, error))
+            return NULL;
     }
+    return g_steal_pointer(&files);
 }

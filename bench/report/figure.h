@@ -48,8 +48,12 @@ void tn_figure_set_rows(tn_figure *figure, size_t n_rows);
 
 /* Writes NAME.tsv and NAME.gp into the folder. */
 bool tn_figure_save(const tn_figure *figure, const char *folder, GError **error);
-/* Runs gnuplot on the saved script for NAME.svg and NAME.pdf. The caller frees the <svg> element.
- */
+/* Runs gnuplot on the saved script for both NAME.svg and NAME.pdf, or for neither. The caller frees
+ * the <svg> element. */
 char *tn_figure_draw(const tn_figure *figure, const char *folder, GError **error);
-/* Removes the figures that were saved there, but no copy that a user made under another name. */
-void tn_figures_remove(const char *folder);
+
+#define TN_FIGURES_FOLDER "figures"
+
+/* The files of the figures saved beside a report, from the report's folder, but no copy that a user
+ * made under another name. The caller frees them. */
+GPtrArray *tn_figures_list(const char *report_folder, GError **error);

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/parallel.h"
 #include "bench/report/html.h"
+#include "bench/report/report.h"
 
 enum { MAX_UNFOLDED_ROWS = 48 };
 
@@ -51,10 +52,10 @@ static void append_figure(tn_arena *arena, GString *html, const tn_page_figure *
         tn_html_put(html, "<figcaption>figures/%s.svg, .pdf, .tsv, .gp</figcaption></figure>\n",
                     name);
     } else if (placed->fault) {
-        const char *warning =
-            g_error_matches(placed->fault, G_SPAWN_ERROR, G_SPAWN_ERROR_NOENT)
-                ? "gnuplot is not installed, so the report has no figures"
-                : tn_arena_printf(arena, "a figure is missing: %s", placed->fault->message);
+        const char *warning = g_error_matches(placed->fault, G_SPAWN_ERROR, G_SPAWN_ERROR_NOENT)
+                                  ? "gnuplot is not installed, so the report has no figures"
+                                  : tn_arena_printf(arena, "the figure %s is missing: %s", name,
+                                                    placed->fault->message);
         TN_PUSH(arena, warnings, warning);
         tn_html_put(html, "<p class=missing>%s.</p>\n", warning);
     }
@@ -62,8 +63,7 @@ static void append_figure(tn_arena *arena, GString *html, const tn_page_figure *
 
 bool tn_page_write(tn_page *page, const char *folder, size_t n_threads, tn_name_list *warnings,
                    GError **error) {
-    drawing d = {page, tn_arena_printf(page->arena, "%s/figures", folder)};
-    tn_figures_remove(d.folder);
+    drawing d = {page, tn_arena_printf(page->arena, "%s/" TN_FIGURES_FOLDER, folder)};
     bool are_saved = tn_parallel_for(page->figures.n, n_threads, draw, &d, error);
     g_autoptr(GString) html = g_string_new(NULL);
     size_t copied = 0;
@@ -76,6 +76,6 @@ bool tn_page_write(tn_page *page, const char *folder, size_t n_threads, tn_name_
         g_clear_error(&placed->fault);
     }
     g_string_append(html, page->html->str + copied);
-    return are_saved && tn_file_write(tn_arena_printf(page->arena, "%s/report.html", folder),
+    return are_saved && tn_file_write(tn_arena_printf(page->arena, "%s/" TN_REPORT_FILE, folder),
                                       html->str, html->len, error);
 }

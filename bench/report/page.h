@@ -22,7 +22,7 @@ void tn_page_put_table(tn_page *page, tn_text_table table);
 /* One without data is left out. */
 void tn_page_put_figure(tn_page *page, tn_figure figure);
 
-/* Writes FOLDER/report.html, and replaces the figures in FOLDER/figures. Where gnuplot is missing
+/* Writes FOLDER/report.html, and the figures into FOLDER/figures. Where gnuplot is missing
  * or fails the page says so, as does a warning in the page's arena. */
 bool tn_page_write(tn_page *page, const char *folder, size_t n_threads, tn_name_list *warnings,
                    GError **error);

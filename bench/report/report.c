@@ -96,6 +96,8 @@ static void put_head(tn_page *page, const tn_study *study) {
     g_autofree char *title = g_filename_display_basename(study->path);
     tn_html_put(page->html,
                 "<!doctype html>\n<html lang=en>\n<meta charset=utf-8>\n"
+                "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; "
+                "style-src 'unsafe-inline'; img-src data:\">\n"
                 "<meta name=viewport content=\"width=device-width, initial-scale=1\">\n"
                 "<title>Tarn study: %s</title>\n",
                 title);

@@ -1,14 +1,17 @@
 #include "bench/study/digest.h"
 
+#include "base/file.h"
 #include "model/parameters.h"
 #include "model/plan/explain.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
 
 typedef struct {
     GString *parts;
     cJSON *inputs;
+    GError **fault; /* the first failed read */
 } digester;
 
 /* Each part is hashed by itself, so that no two lists of parts read alike. */
@@ -28,13 +31,24 @@ static void add_input(digester d, const char *name, const char *bytes, size_t le
         cJSON_AddStringToObject(d.inputs, name, d.parts->str + start);
 }
 
-/* Text that names no readable file adds nothing. */
+/* Text that names no file, or one that is closed to us, adds nothing. To pass over any other
+ * failure would let the runs of one input stand for another's. */
 static void add_file_as(digester d, const char *path, const char *name) {
-    g_autoptr(GMappedFile) file = path && g_file_test(path, G_FILE_TEST_IS_REGULAR)
-                                      ? g_mapped_file_new(path, FALSE, NULL)
-                                      : NULL;
+    bool exists;
+    struct stat status;
+    if (!path || *d.fault || !tn_file_exists(path, &exists, d.fault) || !exists)
+        return;
+    if (stat(path, &status) != 0) {
+        tn_file_fail(path, d.fault);
+        return;
+    }
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GMappedFile) file =
+        S_ISREG(status.st_mode) ? g_mapped_file_new(path, FALSE, &cause) : NULL;
     if (file)
         add_input(d, name, g_mapped_file_get_contents(file), g_mapped_file_get_length(file));
+    else if (cause && !g_error_matches(cause, G_FILE_ERROR, G_FILE_ERROR_ACCES))
+        g_set_error_literal(d.fault, TN_ERROR, TN_ERROR_IO, cause->message);
 }
 
 static void add_file(digester d, const char *path) {
@@ -45,6 +59,13 @@ static const char *finish(tn_arena *arena, const char *parts) {
     g_autoptr(GString) digest = g_string_new(NULL);
     add_text(digest, parts);
     return tn_arena_strdup(arena, digest->str);
+}
+
+static const char *finish_unless_faulty(tn_arena *arena, digester d, GError **error) {
+    if (!*d.fault)
+        return finish(arena, d.parts->str);
+    g_propagate_error(error, g_steal_pointer(d.fault));
+    return NULL;
 }
 
 /* Leaves out what cannot change a run. */
@@ -84,7 +105,8 @@ const char *tn_digest_variant(tn_arena *arena, const tn_experiment *experiment,
                               const tn_variant *variant, const tn_experiment_options *options,
                               cJSON *inputs, GError **error) {
     g_autoptr(GString) parts = g_string_new(NULL);
-    digester d = {parts, inputs};
+    g_autoptr(GError) fault = NULL;
+    digester d = {parts, inputs, &fault};
     add_file_as(d, "/proc/self/exe", "program");
     for (size_t i = 0; i < options->registries->plugins.n; i++)
         add_file(d, options->registries->plugins.items[i]);
@@ -97,13 +119,14 @@ const char *tn_digest_variant(tn_arena *arena, const tn_experiment *experiment,
         add_text(parts, query->name);
         add_text(parts, plan);
     }
-    return add_tables(d, experiment->session, error) ? finish(arena, parts->str) : NULL;
+    return add_tables(d, experiment->session, error) ? finish_unless_faulty(arena, d, error) : NULL;
 }
 
 const char *tn_digest_policy(tn_arena *arena, const char *variant_digest, const tn_policy *policy,
-                             cJSON *inputs) {
+                             cJSON *inputs, GError **error) {
     g_autoptr(GString) parts = g_string_new(variant_digest);
-    digester d = {parts, inputs};
+    g_autoptr(GError) fault = NULL;
+    digester d = {parts, inputs, &fault};
     add_text(parts, policy->spelling);
     /* Any word may be a file, as in a command line. */
     for (size_t i = 0; i < tn_parameters_count(policy->scheduler->parameters); i++) {
@@ -117,7 +140,7 @@ const char *tn_digest_policy(tn_arena *arena, const char *variant_digest, const 
             add_file_as(d, path, words[j]);
         }
     }
-    return finish(arena, parts->str);
+    return finish_unless_faulty(arena, d, error);
 }
 
 const char *tn_digest_run(tn_arena *arena, const char *policy_digest, uint64_t seed,

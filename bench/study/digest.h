@@ -11,7 +11,7 @@ const char *tn_digest_variant(tn_arena *arena, const tn_experiment *experiment,
 
 /* Adds the policy, with any files that its parameters name. */
 const char *tn_digest_policy(tn_arena *arena, const char *variant_digest, const tn_policy *policy,
-                             cJSON *inputs);
+                             cJSON *inputs, GError **error);
 
 const char *tn_digest_run(tn_arena *arena, const char *policy_digest, uint64_t seed,
                           tn_run_source source, bool keeps_ranges);

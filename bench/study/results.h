@@ -4,6 +4,7 @@
 #include "bench/study/study.h"
 
 enum { TN_RESULTS_VERSION = 1 };
+#define TN_RESULTS_FILE "results.json"
 
 /* {"version", "runs"}: nothing in it depends on the machine, if the runs are simulated. */
 cJSON *tn_results_runs_json(const tn_study *study, bool with_ranges);

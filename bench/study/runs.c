@@ -58,6 +58,14 @@ static tn_record *measure(runner *r, const tn_job *job, tn_run_options run, GErr
     g_autoptr(tn_outcome) outcome = tn_engine_run(job, &options, error);
     if (!outcome)
         return NULL;
+    /* Such a failure is this machine's. As a result it would be stored, and held against a policy.
+     */
+    for (size_t i = 0; i < outcome->n_queries; i++) {
+        if (g_error_matches(outcome->queries[i].error, TN_ERROR, TN_ERROR_IO))
+            return tn_fail_null(error, TN_ERROR_IO, "query %s: %s",
+                                outcome->record->queries.items[i].name,
+                                outcome->queries[i].error->message);
+    }
     tn_sim_add_lower_bound(outcome->record, job, NULL);
     return g_steal_pointer(&outcome->record);
 }
@@ -155,10 +163,11 @@ static bool add_arms(runner *r, tn_variant *variant, GError **error) {
                         ? estimator
                         : tn_arena_printf(arena, "%s / %s", label, estimator);
         TN_PUSH(arena, &point->arms, (tn_arm){.label = label});
-        TN_PUSH(arena, &r->digests,
-                digest ? tn_digest_policy(arena, digest, experiment->policies.items[i],
-                                          r->study->inputs)
-                       : NULL);
+        const char *of_arm = NULL;
+        if (digest && !(of_arm = tn_digest_policy(arena, digest, experiment->policies.items[i],
+                                                  r->study->inputs, error)))
+            return false;
+        TN_PUSH(arena, &r->digests, of_arm);
     }
     return !digest || !estimator || r->options->n_shards > 0 ||
            add_plans(r, variant, digest, error);

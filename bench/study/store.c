@@ -1,38 +1,46 @@
 #include "bench/study/store.h"
 
+#include "base/draft.h"
 #include "base/file.h"
+#include "base/stored.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 enum { STORED_RUN_VERSION = 1 };
 
 struct tn_run_store {
     char *folder;
-    int lock; /* the open folder; the system unlocks it if the process dies */
+    tn_stage *stage;
 };
+
+static bool remove_drafts(const tn_run_store *store, GError **error) {
+    g_autoptr(GPtrArray) names = tn_file_list(store->folder, TN_DRAFT_PATTERN, error);
+    for (size_t i = 0; names && i < names->len; i++) {
+        g_autofree char *path = g_build_filename(store->folder, names->pdata[i], NULL);
+        if (unlink(path) != 0)
+            return tn_file_fail(path, error);
+    }
+    return names;
+}
 
 tn_run_store *tn_run_store_open(const char *folder, bool is_shard, GError **error) {
     g_autoptr(tn_run_store) store = g_new(tn_run_store, 1);
-    *store = (tn_run_store){.folder = g_build_filename(folder, "runs", NULL), .lock = -1};
-    if (g_mkdir_with_parents(store->folder, 0777) == 0)
-        store->lock = open(store->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (store->lock >= 0 && flock(store->lock, (is_shard ? LOCK_SH : LOCK_EX) | LOCK_NB) == 0)
-        return g_steal_pointer(&store);
-    return tn_fail_null(error, TN_ERROR_IO, "%s: %s", folder,
-                        errno == EWOULDBLOCK ? "another study is running in this folder"
-                                             : g_strerror(errno));
+    *store = (tn_run_store){g_build_filename(folder, "runs", NULL),
+                            tn_stage_open(folder, TN_STUDY_UNFINISHED, "study", is_shard, error)};
+    return store->stage && (is_shard || remove_drafts(store, error)) ? g_steal_pointer(&store)
+                                                                     : NULL;
 }
 
 void tn_run_store_free(tn_run_store *store) {
     if (!store)
         return;
-    if (store->lock >= 0)
-        close(store->lock);
+    tn_stage_free(store->stage);
     g_free(store->folder);
     g_free(store);
+}
+
+tn_stage *tn_run_store_stage(const tn_run_store *store) {
+    return store->stage;
 }
 
 static char *path_of(const tn_run_store *store, const char *digest) {
@@ -41,16 +49,8 @@ static char *path_of(const tn_run_store *store, const char *digest) {
 
 bool tn_run_store_load_json(const tn_run_store *store, const char *digest, cJSON **json,
                             GError **error) {
-    *json = NULL;
     g_autofree char *path = path_of(store, digest);
-    if (!g_file_test(path, G_FILE_TEST_EXISTS))
-        return true;
-    *json = tn_json_read_file(path, error);
-    if (!*json)
-        return false;
-    tn_json_reader reader = {.root = *json, .name = path};
-    tn_json_check_version(&reader, *json, STORED_RUN_VERSION);
-    return tn_json_finish(&reader, error);
+    return tn_stored_find(path, STORED_RUN_VERSION, NULL, json, error);
 }
 
 bool tn_run_store_save_json(const tn_run_store *store, const char *digest, cJSON *json,

@@ -126,6 +126,8 @@ tn_study *tn_study_run(const cJSON *scenario, const char *path, const tn_study_o
             return NULL;
         }
     }
+    if (options->store && !tn_stage_mark(tn_run_store_stage(options->store), error))
+        return NULL;
     if (options->n_shards > 0)
         study->progress.n_runs =
             (study->progress.n_runs + options->n_shards - 1 - options->shard) / options->n_shards;

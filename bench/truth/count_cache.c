@@ -42,17 +42,25 @@ void tn_count_cache_free(tn_count_cache *cache) {
     g_free(cache);
 }
 
-/* A line that a full disk cut short is no JSON, and is passed over. */
-static void load(tn_count_file *file) {
+/* Counts are exact, so what cannot be read only costs time. A line that a full disk cut short is no
+ * JSON, and is passed over. */
+static bool load(tn_count_file *file, GError **error) {
     g_autofree char *text = tn_file_read_text(file->path, NULL);
     char *rest = text;
     for (const char *line; (line = strsep(&rest, "\n"));) {
         g_autoptr(cJSON) json = tn_json_parse(line, file->path, NULL);
+        if (!cJSON_IsObject(json))
+            continue;
+        tn_json_reader reader = {.root = json, .name = file->path};
+        tn_json_check_version(&reader, json, CACHE_VERSION);
+        if (!tn_json_finish(&reader, error))
+            return false;
         const char *key = cJSON_GetStringValue(tn_json_get(json, "sql"));
         double rows = cJSON_GetNumberValue(tn_json_get(json, "rows"));
-        if (cJSON_GetNumberValue(tn_json_get(json, "version")) == CACHE_VERSION && key && rows >= 0)
+        if (key && rows >= 0)
             g_hash_table_insert(file->counts, g_strdup(key), g_memdup2(&rows, sizeof rows));
     }
+    return true;
 }
 
 /* One short write to the end, so that several processes may share the file. */
@@ -93,7 +101,10 @@ tn_count_file *tn_count_cache_open(tn_count_cache *cache, tn_table_list tables, 
                         .counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
     g_autofree char *folder = g_path_get_dirname(file->path);
     g_mkdir_with_parents(folder, S_IRWXU | S_IRWXG | S_IRWXO);
-    load(file);
+    if (!load(file, error)) {
+        close_file(file);
+        return NULL;
+    }
     g_hash_table_insert(cache->files, file->path, file);
     return file;
 }

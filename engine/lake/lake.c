@@ -46,6 +46,14 @@ tn_lake *tn_lake_open(const char *location, tn_lake_options options, GError **er
     if (!tn_store_check_location(location, error) ||
         !tn_lake_io_list(lake->context.io, location, arena, &entries, error))
         return NULL;
+    for (size_t i = 0; i < entries.n; i++) {
+        if (strcmp(entries.items[i].name, TN_LAKE_UNFINISHED) == 0)
+            return tn_fail_null(
+                error, TN_ERROR_INPUT,
+                "%s: holds " TN_LAKE_UNFINISHED
+                ": tarn generate is still running there, or was cut short and must be repeated",
+                location);
+    }
     g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (size_t i = 0; i < entries.n; i++)
         add_offer(lake, by_name, tn_store_join(arena, location, entries.items[i].name),

@@ -6,6 +6,9 @@
 
 typedef struct tn_lake tn_lake;
 
+/* A lake with an entry of this name is being written, and cannot be opened. */
+#define TN_LAKE_UNFINISHED "_unfinished-lake"
+
 /* A zeroed one gives the defaults. */
 typedef struct {
     bool csv_backslash_escapes; /* in CSV, a backslash escapes the next character */

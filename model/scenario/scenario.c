@@ -179,7 +179,14 @@ static tn_scenario *load(cJSON *json, const char *path, tn_layout_fetcher *fetch
 }
 
 cJSON *tn_scenario_read_json(const char *path, GError **error) {
-    return tn_json_read_large_file(path, "ranges", error);
+    g_autoptr(cJSON) json = tn_json_read_large_file(path, "ranges", error);
+    if (!cJSON_IsObject(json))
+        return g_steal_pointer(&json);
+    /* Here as well as on loading, since a newer sweep would be taken for a wrong one before then.
+     */
+    tn_json_reader reader = {.root = json, .name = path};
+    tn_json_check_version(&reader, json, SCENARIO_VERSION);
+    return tn_json_finish(&reader, error) ? g_steal_pointer(&json) : NULL;
 }
 
 tn_scenario *tn_scenario_load(const char *path, GError **error) {

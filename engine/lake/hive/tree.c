@@ -125,7 +125,8 @@ static bool check_entry(const tn_hive_folder *folder, const tn_store_entry *entr
                        "%s/%s: expected Parquet, or CSV that is plain or ends in .gz; convert the "
                        "file, or move it out of the table",
                        folder->path, entry->name);
-    bool is_wanted = tn_hive_stem_length(entry->name) > 0 || strchr(entry->name, '=');
+    bool is_wanted = tn_hive_stem_length(entry->name) > 0 || strchr(entry->name, '=') ||
+                     (is_bare_data_name(entry->name) && !is_hidden(entry->name));
     if (entry->kind == TN_ENTRY_OTHER && is_wanted && entry->name[0] != '.')
         return tn_fail(error, TN_ERROR_IO, "%s/%s: a broken link, or not a regular file",
                        folder->path, entry->name);

@@ -1,21 +1,16 @@
 #include "engine/lake/parquet/writer.h"
 
+#include "base/draft.h"
 #include "engine/lake/parquet/annotate.h"
 #include "engine/lake/parquet/encoder.h"
 #include "engine/lake/types.h"
-
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <unistd.h>
 
 enum { DEFAULT_ROW_GROUP_ROWS = 60 * TN_BATCH_ROWS, DEFAULT_PAGE_ROWS = 10 * TN_BATCH_ROWS };
 
 struct tn_parquet_writer {
     tn_arena *arena;
     const char *path;
-    char *temporary_path; /* NULL once there is no such file */
-    int file;
+    tn_draft *draft;
     int64_t written_bytes;
 
     tn_parquet_options options;
@@ -29,19 +24,9 @@ struct tn_parquet_writer {
     size_t n_row_groups;
 };
 
-static bool fail_with_errno(const char *path, GError **error) {
-    return tn_fail(error, TN_ERROR_IO, "%s: %s", path, g_strerror(errno));
-}
-
 static bool write_bytes(tn_parquet_writer *writer, const char *data, size_t n, GError **error) {
-    for (size_t done = 0; done < n;) {
-        ssize_t step = write(writer->file, data + done, n - done);
-        if (step < 0 && errno != EINTR)
-            return fail_with_errno(writer->path, error);
-        done += (size_t)MAX(step, 0);
-    }
     writer->written_bytes += (int64_t)n;
-    return true;
+    return tn_draft_append(writer->draft, data, n, error);
 }
 
 static bool check_columns(const char *path, const tn_column *columns, size_t n, GError **error) {
@@ -56,19 +41,6 @@ static bool check_columns(const char *path, const tn_column *columns, size_t n, 
         }
     }
     return true;
-}
-
-/* The name starts with a dot, so that no table ever counts it among its files. */
-static bool create_temporary(tn_parquet_writer *writer, GError **error) {
-    g_autofree char *folder = g_path_get_dirname(writer->path);
-    if (g_mkdir_with_parents(folder, 0777) != 0)
-        return fail_with_errno(folder, error);
-    char *name = tn_arena_printf(writer->arena, "%s/.tarn-XXXXXX", folder);
-    writer->file = g_mkstemp_full(name, O_WRONLY | O_CLOEXEC, 0666);
-    if (writer->file < 0)
-        return fail_with_errno(writer->path, error);
-    writer->temporary_path = name;
-    return write_bytes(writer, TN_PARQUET_MAGIC, TN_PARQUET_MAGIC_BYTES, error);
 }
 
 static void free_encoder(void *encoder) {
@@ -91,7 +63,6 @@ tn_parquet_writer *tn_parquet_writer_new(const char *path, const tn_column *colu
     *writer = (tn_parquet_writer){
         .arena = arena,
         .path = tn_arena_strdup(arena, path),
-        .file = -1,
         .options = options,
         .columns = copies,
         .n_columns = n_columns,
@@ -103,16 +74,16 @@ tn_parquet_writer *tn_parquet_writer_new(const char *path, const tn_column *colu
         copies[i].nullable |= columns[i].type.kind == TN_TYPE_NULL;
         g_ptr_array_add(writer->encoders, tn_chunk_encoder_new(&copies[i], &writer->options));
     }
-    return create_temporary(writer, error) ? g_steal_pointer(&writer) : NULL;
+    writer->draft = tn_draft_new(path, error);
+    return writer->draft && write_bytes(writer, TN_PARQUET_MAGIC, TN_PARQUET_MAGIC_BYTES, error)
+               ? g_steal_pointer(&writer)
+               : NULL;
 }
 
 void tn_parquet_writer_free(tn_parquet_writer *writer) {
     if (!writer)
         return;
-    if (writer->file >= 0)
-        close(writer->file);
-    if (writer->temporary_path)
-        unlink(writer->temporary_path);
+    tn_draft_free(writer->draft);
     g_ptr_array_unref(writer->encoders);
     g_string_free(writer->row_groups, true);
     tn_arena_free(writer->arena);
@@ -205,15 +176,6 @@ static bool write_footer(tn_parquet_writer *writer, GError **error) {
 }
 
 bool tn_parquet_writer_finish(tn_parquet_writer *writer, GError **error) {
-    if ((writer->pending_rows > 0 && !flush_row_group(writer, error)) ||
-        !write_footer(writer, error))
-        return false;
-    /* As g_file_set_contents does: only a file that replaces another waits for the disk. One that a
-     * power cut leaves short has no footer, and so cannot pass for whole. */
-    bool replaces = g_file_test(writer->path, G_FILE_TEST_EXISTS);
-    if ((replaces && fsync(writer->file) != 0) || close(g_steal_fd(&writer->file)) != 0 ||
-        rename(writer->temporary_path, writer->path) != 0)
-        return fail_with_errno(writer->path, error);
-    writer->temporary_path = NULL;
-    return true;
+    return (writer->pending_rows == 0 || flush_row_group(writer, error)) &&
+           write_footer(writer, error) && tn_draft_finish(writer->draft, error);
 }

@@ -18,11 +18,14 @@ static bool fail_with_errno(GError **error) {
     return tn_fail(error, TN_ERROR_IO, "%s", g_strerror(errno));
 }
 
-static tn_store_entry describe(DIR *folder, const char *name) {
-    tn_store_entry entry = {.name = name, .kind = TN_ENTRY_OTHER};
-    struct stat status;
-    if (fstatat(dirfd(folder), name, &status, 0) != 0)
-        return entry;
+/* A link may lead nowhere. After any other failure, a table could lose a file unnoticed. */
+static bool add_entry(DIR *folder, const char *name, tn_arena *arena, tn_store_entry_list *entries,
+                      GError **error) {
+    tn_store_entry entry = {.name = tn_arena_strdup(arena, name), .kind = TN_ENTRY_OTHER};
+    struct stat status = {0};
+    if (fstatat(dirfd(folder), name, &status, 0) != 0 && errno != ENOENT && errno != ENOTDIR &&
+        errno != ELOOP && errno != EACCES)
+        return tn_fail(error, TN_ERROR_IO, "%s: %s", name, g_strerror(errno));
     if (S_ISDIR(status.st_mode)) {
         entry.kind = TN_ENTRY_FOLDER;
     } else if (S_ISREG(status.st_mode)) {
@@ -31,7 +34,8 @@ static tn_store_entry describe(DIR *folder, const char *name) {
         /* Unlike the time of modification, this one cannot be set back. */
         entry.version = status.st_ctim.tv_sec * INT64_C(1000000000) + status.st_ctim.tv_nsec;
     }
-    return entry;
+    TN_PUSH(arena, entries, entry);
+    return true;
 }
 
 static bool list(G_GNUC_UNUSED tn_http *http, const char *path, tn_arena *arena,
@@ -44,8 +48,9 @@ static bool list(G_GNUC_UNUSED tn_http *http, const char *path, tn_arena *arena,
         const struct dirent *found = readdir(folder);
         if (!found)
             return errno == 0 || fail_with_errno(error);
-        if (strcmp(found->d_name, ".") != 0 && strcmp(found->d_name, "..") != 0)
-            TN_PUSH(arena, entries, describe(folder, tn_arena_strdup(arena, found->d_name)));
+        if (strcmp(found->d_name, ".") != 0 && strcmp(found->d_name, "..") != 0 &&
+            !add_entry(folder, found->d_name, arena, entries, error))
+            return false;
     }
 }
 
