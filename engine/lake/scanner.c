@@ -131,6 +131,16 @@ bool tn_scanner_open(tn_scanner *scanner, const tn_data_file *file, tn_byte_rang
                         &scanner->details, scanner->window.columns, arena, &scanner->groups, error);
 }
 
+static void count_effort(tn_scanner *scanner, tn_index_list columns) {
+    tn_file_reader *reader = scanner->window.reader;
+    reader->count_effort(reader, columns, &scanner->counts.effort);
+    uint64_t n_rows = (uint64_t)scanner->groups.items[scanner->next_group - 1].n_rows;
+    for (size_t i = 0; reader->bounds && i < columns.n; i++) {
+        if (!reader->bounds(reader, columns.items[i], scanner->range_arena).no_nulls)
+            scanner->counts.effort.counts[TN_EFFORT_NULLABLE] += n_rows;
+    }
+}
+
 static bool fetch(tn_scanner *scanner, tn_index_list columns, GError **error) {
     tn_file_reader *reader = scanner->window.reader;
     tn_fetch_observer observer = scanner->setup.observer;
@@ -139,12 +149,8 @@ static bool fetch(tn_scanner *scanner, tn_index_list columns, GError **error) {
         !observer.before_fetch(observer.context, bytes, error))
         return false;
     scanner->counts.read_bytes += bytes;
-    reader->count_effort(reader, columns, &scanner->counts.effort);
-    uint64_t n_rows = (uint64_t)scanner->groups.items[scanner->next_group - 1].n_rows;
-    for (size_t i = 0; reader->bounds && i < columns.n; i++) {
-        if (!reader->bounds(reader, columns.items[i], scanner->range_arena).no_nulls)
-            scanner->counts.effort.counts[TN_EFFORT_NULLABLE] += n_rows;
-    }
+    if (scanner->setup.counts_effort)
+        count_effort(scanner, columns);
     return reader->fetch(reader, columns, error);
 }
 

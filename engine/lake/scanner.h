@@ -50,6 +50,7 @@ typedef struct {
     const tn_scan_filter *filters;
     size_t n_filters;
     tn_fetch_observer observer; /* optional */
+    bool counts_effort;         /* of fetches too, for which it parses every chunk's statistics */
 } tn_scan_setup;
 
 /* For a range read to its end, read_bytes depends only on the file, the range, the request and the

@@ -210,7 +210,8 @@ tn_scanner *tn_chain_scanner(tn_chain *chain, tn_fetch_observer observer) {
                              .outputs = node->outputs,
                              .filters = filters,
                              .n_filters = n_filters,
-                             .observer = observer};
+                             .observer = observer,
+                             .counts_effort = execution->settings.collects_profile};
     return chain->scanner = tn_scanner_new(execution->worker->io, setup);
 }
 

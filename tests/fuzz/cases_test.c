@@ -1,5 +1,6 @@
 /* Replays tests/fuzz/cases. A file named sample* is sound and starts the fuzzer off. The others
- * once made Tarn crash or hang: bad-* must be refused, and the rest read. */
+ * once made Tarn crash, hang or swell: bad-* must be refused, limit-* refused by a stated limit,
+ * and the rest read. */
 #include "tests/fuzz/targets/targets.h"
 #include "tests/support/support.h"
 
@@ -10,7 +11,10 @@ static void replay(const tn_fuzz_target *target, const char *path) {
     cr_assert(g_file_get_contents(path, &input, &bytes, NULL), "%s", path);
     g_autoptr(GError) error = NULL;
     bool ok = tn_fuzz_feed(target, tn_test_path(target->name), (uint8_t *)input, bytes, &error);
-    cr_expect(ok == !g_str_has_prefix(name, "bad-"), "%s: %s", path, ok ? "read" : error->message);
+    bool is_past_limit = g_str_has_prefix(name, "limit-");
+    cr_expect(is_past_limit ? g_error_matches(error, TN_ERROR, TN_ERROR_LIMIT)
+                            : ok == !g_str_has_prefix(name, "bad-"),
+              "%s: %s", path, ok ? "read" : error->message);
     cr_expect(ok || !strstr(error->message, "timed out"), "%s: timed out", path);
 }
 

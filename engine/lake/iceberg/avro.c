@@ -1,7 +1,7 @@
 #include "engine/lake/iceberg/avro_schema.h"
 #include "engine/lake/iceberg/expand.h"
 
-enum { SYNC_BYTES = 16, MAX_DEPTH = 32, MAX_VALUES_A_RECORD = 1 << 20 };
+enum { SYNC_BYTES = 16, MAX_DEPTH = 32, MAX_VALUES_A_RECORD = 1 << 20, MAX_VALUES_A_BYTE = 8 };
 
 static const char MAGIC[] = "Obj\1";
 static const tn_avro_value NULL_VALUE = {.kind = TN_AVRO_NULL};
@@ -11,6 +11,7 @@ typedef struct {
     tn_cursor in;
     tn_arena *arena;
     size_t n_values; /* some take no bytes, so the input's length does not bound them */
+    bool is_past_limit;
 } decoder;
 
 static tn_avro_value decode(decoder *reader, const tn_avro_type *type, unsigned depth);
@@ -50,7 +51,8 @@ static tn_avro_value decode_blocks(decoder *reader, const tn_avro_type *type, un
 
 static tn_avro_value decode(decoder *reader, const tn_avro_type *type, unsigned depth) {
     tn_cursor *in = &reader->in;
-    if (depth > MAX_DEPTH || reader->n_values++ > MAX_VALUES_A_RECORD)
+    reader->is_past_limit |= depth > MAX_DEPTH || reader->n_values++ > MAX_VALUES_A_RECORD;
+    if (reader->is_past_limit)
         tn_cursor_fail(in);
     switch (in->failed ? TN_AVRO_TYPE_NULL : type->kind) {
     case TN_AVRO_TYPE_BOOLEAN:
@@ -117,6 +119,7 @@ typedef struct {
     tn_stream_codec codec;
     tn_avro_visitor *visit;
     void *context;
+    uint64_t n_values, n_bytes; /* of the blocks so far */
 } container;
 
 static bool fail_damaged(GError **error) {
@@ -136,7 +139,7 @@ static bool find_codec(tn_bytes name, tn_stream_codec *codec, GError **error) {
                    "expected the Avro codec null, deflate, snappy or zstandard");
 }
 
-static bool read_block(const container *file, int64_t n_records, tn_bytes stored, tn_arena *arena,
+static bool read_block(container *file, int64_t n_records, tn_bytes stored, tn_arena *arena,
                        GError **error) {
     tn_bytes bytes;
     if (!tn_expander_run(file->expander, file->codec, stored, &bytes, error))
@@ -144,10 +147,18 @@ static bool read_block(const container *file, int64_t n_records, tn_bytes stored
     decoder reader = {.in = tn_cursor_over(bytes), .arena = arena};
     if (n_records < 0 || (uint64_t)n_records > bytes.n)
         return fail_damaged(error);
+    file->n_bytes += bytes.n;
     for (; n_records > 0; n_records--) {
         tn_arena_reset(arena);
         reader.n_values = 0;
         tn_avro_value record = decode(&reader, file->schema, 0);
+        file->n_values += reader.n_values;
+        if (reader.is_past_limit ||
+            file->n_values > MAX_VALUES_A_RECORD + MAX_VALUES_A_BYTE * file->n_bytes)
+            return tn_fail(error, TN_ERROR_LIMIT,
+                           "expected Avro records that nest at most %d deep, with at most %d "
+                           "values each and %d for each byte",
+                           MAX_DEPTH, MAX_VALUES_A_RECORD, MAX_VALUES_A_BYTE);
         if (reader.in.failed)
             return fail_damaged(error);
         if (!file->visit(file->context, &file->header, &record, error))

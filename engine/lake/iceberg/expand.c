@@ -6,6 +6,8 @@
 #include <zstd_errors.h>
 
 enum { FIRST_BYTES = 128 << 10, MAX_BYTES = 256 << 20 };
+/* Real manifests and metadata shrink some 5 to 30 times. */
+enum { FREE_BYTES = 32 << 20, MAX_RATIO = 200 };
 
 typedef enum { EXPANDED, NEEDS_ROOM, DAMAGED } outcome;
 
@@ -51,7 +53,11 @@ bool tn_expander_run(tn_expander *expander, tn_stream_codec codec, tn_bytes inpu
     *output = input;
     if (codec == TN_STREAM_PLAIN)
         return true;
-    for (size_t room = FIRST_BYTES; room <= MAX_BYTES; room *= 2) {
+    expander->stored_bytes += input.n;
+    uint64_t allowed_bytes =
+        FREE_BYTES + MAX_RATIO * expander->stored_bytes - expander->expanded_bytes;
+    for (size_t room = 0, most = MIN(allowed_bytes, MAX_BYTES); room < most;) {
+        room = MIN(MAX(2 * room, FIRST_BYTES), most);
         if (!tn_buffer_reserve(&expander->space, room, error))
             return false;
         uint8_t *out = expander->space.data;
@@ -60,9 +66,13 @@ bool tn_expander_run(tn_expander *expander, tn_stream_codec codec, tn_bytes inpu
                          : codec == TN_STREAM_SNAPPY_CRC
                              ? try_snappy(out, input, &output->n)
                              : try_deflate(expander, codec == TN_STREAM_GZIP, input, &output->n);
+        expander->expanded_bytes += result == EXPANDED ? output->n : 0;
         if (result != NEEDS_ROOM)
             return result == EXPANDED ||
                    tn_fail(error, TN_ERROR_INPUT, "damaged: the compressed data is malformed");
     }
-    return tn_fail(error, TN_ERROR_LIMIT, "a block of metadata expands to more than 256 MiB");
+    return tn_fail(error, TN_ERROR_LIMIT,
+                   "metadata expands to more than 32 MiB plus %d times its stored size, or one "
+                   "block of it to more than 256 MiB",
+                   MAX_RATIO);
 }

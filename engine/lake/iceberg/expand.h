@@ -10,10 +10,11 @@ typedef enum {
     TN_STREAM_GZIP,
 } tn_stream_codec;
 
-/* A zeroed one is ready. */
+/* For one file. A zeroed one is ready. */
 typedef struct {
     tn_buffer space;
     struct libdeflate_decompressor *deflate;
+    uint64_t stored_bytes, expanded_bytes; /* so far */
 } tn_expander;
 
 void tn_expander_clear(tn_expander *expander);

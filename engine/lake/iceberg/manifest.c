@@ -3,6 +3,8 @@
 #include "engine/lake/iceberg/avro.h"
 
 enum { STATUS_EXISTING, STATUS_ADDED, STATUS_DELETED };
+/* Metrics only save reads, and matching them by id takes quadratic time. Writers keep 100. */
+enum { MOST_METRICS = 1000 };
 
 typedef struct {
     tn_arena *arena;
@@ -103,20 +105,24 @@ static tn_column_metrics *metrics_for(tn_arena *arena, tn_manifest_entry *entry,
     return (tn_column_metrics *)tn_manifest_entry_metrics(entry, id);
 }
 
+static size_t count_metrics(const tn_avro_value *map) {
+    return MIN(tn_avro_count(map), MOST_METRICS);
+}
+
 static void read_metrics(tn_arena *arena, const tn_avro_value *file, tn_manifest_entry *entry) {
     const tn_avro_value *map = tn_avro_get(file, "null_value_counts");
-    for (size_t i = 0; i < tn_avro_count(map); i++)
+    for (size_t i = 0; i < count_metrics(map); i++)
         metrics_for(arena, entry, map, i)->n_nulls =
             integer_at(&map->items[i], "value", TN_ICEBERG_UNKNOWN);
     map = tn_avro_get(file, "nan_value_counts");
-    for (size_t i = 0; i < tn_avro_count(map); i++)
+    for (size_t i = 0; i < count_metrics(map); i++)
         metrics_for(arena, entry, map, i)->n_nans =
             integer_at(&map->items[i], "value", TN_ICEBERG_UNKNOWN);
     map = tn_avro_get(file, "lower_bounds");
-    for (size_t i = 0; i < tn_avro_count(map); i++)
+    for (size_t i = 0; i < count_metrics(map); i++)
         metrics_for(arena, entry, map, i)->low = bytes_at(arena, &map->items[i], "value");
     map = tn_avro_get(file, "upper_bounds");
-    for (size_t i = 0; i < tn_avro_count(map); i++)
+    for (size_t i = 0; i < count_metrics(map); i++)
         metrics_for(arena, entry, map, i)->high = bytes_at(arena, &map->items[i], "value");
 }
 

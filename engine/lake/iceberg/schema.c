@@ -1,6 +1,8 @@
 #include "engine/lake/iceberg/schema.h"
 
-enum { MAX_DEPTH = 100, MAX_MAPPED_NAMES = 64 };
+#include "engine/lake/limits.h"
+
+enum { MAX_MAPPED_NAMES = 64 };
 
 static const struct {
     const char *name;
@@ -87,7 +89,8 @@ static tn_name_list mapped_names(const place *at, const json_t *mapped, const ch
     for (size_t i = 0; i < at->mapped_prefixes.n; i++) {
         for (size_t j = 0; j < json_array_size(aliases) && names.n < MAX_MAPPED_NAMES; j++) {
             const char *alias = json_string_value(json_array_get(aliases, j));
-            if (alias)
+            if (alias &&
+                strlen(at->mapped_prefixes.items[i]) + strlen(alias) <= TN_LAKE_MAX_NAME_BYTES)
                 TN_PUSH(
                     arena, &names,
                     tn_arena_printf(arena, "%s%s%s", at->mapped_prefixes.items[i], alias, suffix));
@@ -106,6 +109,8 @@ static bool add_field(const json_t *field, const place *at, tn_arena *arena,
     json_int_t number = json_integer_value(id);
     if (!name || !type || !json_is_integer(id) || number < 0 || number > INT32_MAX)
         return tn_fail(error, TN_ERROR_INPUT, "a schema's field lacks its id, name or type");
+    if (!tn_lake_check_field(columns->n, at->depth + 1, strlen(at->prefix) + strlen(name), error))
+        return false;
     bool is_optional = at->is_optional || !json_is_true(json_object_get(field, "required"));
     const json_t *initial = json_object_get(field, "initial-default");
     bool has_initial = initial && !json_is_null(initial);
@@ -140,8 +145,6 @@ static bool add_field(const json_t *field, const place *at, tn_arena *arena,
 static bool add_fields(const json_t *parent, const place *at, tn_arena *arena,
                        tn_iceberg_column_list *columns, GError **error) {
     const json_t *fields = json_object_get(parent, "fields");
-    if (at->depth > MAX_DEPTH)
-        return tn_fail(error, TN_ERROR_LIMIT, "structs are nested more than %d deep", MAX_DEPTH);
     if (!json_is_array(fields))
         return tn_fail(error, TN_ERROR_INPUT, "the snapshot's schema is missing or has no fields");
     for (size_t i = 0; i < json_array_size(fields); i++) {

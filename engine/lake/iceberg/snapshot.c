@@ -6,6 +6,8 @@
 
 #include <inttypes.h>
 
+enum { MAX_FILES = 10 * 1000 * 1000 };
+
 typedef struct {
     tn_manifest_ref ref;
     const char *path;
@@ -102,6 +104,13 @@ bool tn_iceberg_list_files(tn_lake_io *io, const tn_iceberg_metadata *metadata,
     }
     bool ok = tn_parallel_for(job.manifests.n, tn_store_parallelism(table_path), load_manifest,
                               &job, error);
+    size_t n_files = 0;
+    for (size_t i = 0; ok && i < job.manifests.n; i++)
+        n_files += job.manifests.items[i].contents->entries.n;
+    if (n_files > MAX_FILES)
+        return tn_fail(error, TN_ERROR_LIMIT,
+                       "%s: expected at most %d files in a scan's manifests, found %zu",
+                       metadata->path, MAX_FILES, n_files);
     for (size_t i = 0; ok && i < job.manifests.n; i++)
         ok = add_files(metadata, &job.manifests.items[i], arena, files, error);
     return ok;

@@ -53,6 +53,27 @@ static const tn_store_entry *numbered(const char *folder, tn_store_entry_list en
                                 folder);
 }
 
+/* Iceberg's Hadoop catalog commits by creating vN+1, and may then fail to update the hint. Names
+ * with a UUID are another catalog's, where a later file may never have been committed.
+ * Source: HadoopTableOperations.refresh() in Apache Iceberg. */
+static const tn_store_entry *last_successor(tn_store_entry_list entries,
+                                            const tn_store_entry *version) {
+    g_autoptr(GHashTable) by_stem = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; i < entries.n; i++) {
+        char *stem = stem_of(entries.items[i].name);
+        if (stem)
+            g_hash_table_insert(by_stem, stem, &entries.items[i]);
+    }
+    for (uint64_t number = (uint64_t)number_of(version->name); version->name[0] == 'v';) {
+        g_autofree char *stem = g_strdup_printf("v%" G_GUINT64_FORMAT, ++number);
+        const tn_store_entry *next = number > 0 ? g_hash_table_lookup(by_stem, stem) : NULL;
+        if (!next)
+            break;
+        version = next;
+    }
+    return version;
+}
+
 static const tn_store_entry *hinted(tn_store *store, const char *folder,
                                     tn_store_entry_list entries, const tn_store_entry *hint_file,
                                     GError **error) {
@@ -66,13 +87,14 @@ static const tn_store_entry *hinted(tn_store *store, const char *folder,
         g_autofree char *stem = stem_of(entries.items[i].name);
         if (stem && (strcmp(hint, entries.items[i].name) == 0 || strcmp(hint, stem) == 0 ||
                      (stem[0] == 'v' && strcmp(hint, stem + 1) == 0)))
-            return &entries.items[i];
+            return last_successor(entries, &entries.items[i]);
     }
     gint64 number;
     if (!g_ascii_string_to_signed(hint, 10, 0, G_MAXINT64, &number, NULL))
         return tn_fail_null(error, TN_ERROR_INPUT, "%s: names no metadata file in its folder",
                             path);
-    return numbered(path, entries, number, error);
+    const tn_store_entry *version = numbered(path, entries, number, error);
+    return version ? last_successor(entries, version) : NULL;
 }
 
 const tn_store_entry *tn_iceberg_current_version(tn_store *store, const char *folder,

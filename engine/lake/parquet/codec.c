@@ -100,7 +100,7 @@ bool tn_codec_expand(tn_decompressor *state, tn_codec codec, tn_bytes input, siz
         *output = (tn_bytes){input.data, bytes};
         return true;
     }
-    if (!tn_buffer_reserve(space, bytes, error))
+    if (!tn_expansion_reserve(&state->expansion, space, bytes, error))
         return false;
     *output = (tn_bytes){space->data, bytes};
     return (codec != TN_CODEC_UNCOMPRESSED && expand(state, codec, input, space->data, bytes)) ||

@@ -1,12 +1,13 @@
 /* engine/lake/parquet/codec.h: page compression. */
 #pragma once
-#include "engine/lake/bytes.h"
+#include "engine/lake/parquet/expansion.h"
 #include "engine/lake/parquet/format.h"
 
 /* The libraries' reusable state, for one thread. A zeroed one is ready. */
 typedef struct {
     struct ZSTD_DCtx_s *zstd;
     struct libdeflate_decompressor *gzip;
+    tn_expansion expansion;
 } tn_decompressor;
 
 void tn_decompressor_clear(tn_decompressor *state);

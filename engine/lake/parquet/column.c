@@ -55,6 +55,7 @@ struct tn_parquet_column {
 tn_parquet_column *tn_parquet_column_new(tn_decompressor *decompressor) {
     tn_parquet_column *column = g_new0(tn_parquet_column, 1);
     column->decompressor = decompressor;
+    column->transcoder.expansion = &decompressor->expansion;
     column->page_text = tn_arena_new();
     column->dictionary_text = tn_arena_new();
     return column;
@@ -176,7 +177,8 @@ static bool convert_entries(tn_parquet_column *column, tn_bytes values, size_t n
     if (n > values.n)
         return fail_damaged("a dictionary has too few values", error);
     bool is_in_place = values.data == column->entries.data;
-    if (!tn_buffer_reserve(&column->entries, (n + 1) * value_bytes, error))
+    if (!tn_expansion_reserve(&column->decompressor->expansion, &column->entries,
+                              (n + 1) * value_bytes, error))
         return false;
     if (is_in_place)
         values.data = column->entries.data;

@@ -9,6 +9,7 @@ enum {
     /* parquet-mr before 1.2.9 left the dictionary page's header out of a chunk's size. */
     UNCOUNTED_HEADER_BYTES = 100,
 };
+static const int64_t MAX_FILE_ROWS = INT64_C(10000000000);
 
 typedef struct {
     tn_cursor in;
@@ -17,6 +18,7 @@ typedef struct {
     int64_t data_end;        /* where the footer starts */
     int64_t stated_rows;     /* the file's own total */
     const char *unsupported; /* a feature that stops the whole file from being read */
+    GError *excess;          /* a limit that the file is past */
 } footer_reader;
 
 static bool mentions_dictionary(tn_cursor *in, tn_thrift_field list) {
@@ -106,7 +108,24 @@ static bool counts_agree(const tn_parquet_schema *schema, const tn_parquet_row_g
             group->chunks[field->leaf].n_values != group->n_rows)
             return false;
     }
-    return group->n_rows >= 0 && group->n_rows <= INT32_MAX;
+    return group->n_rows >= 0;
+}
+
+/* Chunks that lay over each other would make a fetch many times larger than the file. */
+static bool chunks_fit(const footer_reader *reader, const tn_parquet_chunk *chunks) {
+    int64_t room = reader->data_end;
+    for (size_t i = 0; room >= 0 && i < reader->footer->schema.n_leaves; i++)
+        room -= chunks[i].bytes;
+    return room >= 0;
+}
+
+/* A few bytes can hold any number of equal rows, so the file's size sets no bound. */
+static bool check_rows(footer_reader *reader, int64_t n_rows) {
+    return (n_rows <= INT32_MAX && reader->footer->n_rows + n_rows <= MAX_FILE_ROWS) ||
+           tn_fail(&reader->excess, TN_ERROR_LIMIT,
+                   "expected at most %d rows in a row group and %" PRId64
+                   " in a file, found %" PRId64 " after %" PRId64,
+                   INT32_MAX, MAX_FILE_ROWS, n_rows, reader->footer->n_rows);
 }
 
 static int64_t midpoint(const tn_parquet_chunk *chunks, size_t n_chunks) {
@@ -130,7 +149,8 @@ static void read_row_group(footer_reader *reader, tn_thrift_field item) {
         else
             tn_thrift_skip(in, field);
     }
-    if (in->failed || !group.chunks || !counts_agree(&footer->schema, &group)) {
+    if (in->failed || !group.chunks || !check_rows(reader, group.n_rows) ||
+        !counts_agree(&footer->schema, &group) || !chunks_fit(reader, group.chunks)) {
         tn_cursor_fail(in);
     } else if (group.n_rows > 0) {
         group.midpoint = midpoint(group.chunks, footer->schema.n_leaves);
@@ -159,7 +179,8 @@ static bool read_file_metadata(footer_reader *reader) {
     bool has_schema = false, has_row_groups = false;
     for (tn_thrift_field field = {0}, item; tn_thrift_next(in, &field);) {
         if (field.id == TN_FILE_SCHEMA && !has_schema) {
-            reader->footer->schema = tn_parquet_schema_read(in, field, reader->arena);
+            reader->footer->schema =
+                tn_parquet_schema_read(in, field, reader->arena, &reader->excess);
             has_schema = true;
         } else if (field.id == TN_FILE_ROWS) {
             reader->stated_rows = tn_thrift_integer(in, field);
@@ -249,6 +270,10 @@ static void *load(tn_lake_io *io, tn_file_ref file, G_GNUC_UNUSED const void *co
     };
     reader.footer->created_by = "";
     bool is_sound = read_file_metadata(&reader);
+    if (reader.excess) {
+        g_propagate_prefixed_error(error, reader.excess, "%s: ", file.path);
+        return NULL;
+    }
     if (reader.unsupported)
         return tn_fail_null(error, TN_ERROR_UNSUPPORTED, "%s: the file %s", file.path,
                             reader.unsupported);

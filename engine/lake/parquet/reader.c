@@ -190,8 +190,10 @@ static bool fetch(tn_file_reader *base, tn_index_list columns, GError **error) {
         return true;
     g_assert(reader->n_fetches < MAX_FETCHES);
     tn_buffer *buffer = &reader->fetches[reader->n_fetches++];
-    if (!tn_buffer_reserve(buffer, (size_t)fetch_bytes(base, columns), error))
+    int64_t bytes = fetch_bytes(base, columns);
+    if (!tn_buffer_reserve(buffer, (size_t)bytes, error))
         return fail_in(reader, columns.items[0], error);
+    reader->decompressor.expansion.fetched_bytes += (uint64_t)bytes;
     g_autofree size_t *order = g_memdup2(columns.items, columns.n * sizeof(size_t));
     qsort_r(order, columns.n, sizeof(size_t), compare_offsets, reader);
     g_autofree tn_store_span *spans = g_new(tn_store_span, columns.n);

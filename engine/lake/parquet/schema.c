@@ -1,7 +1,9 @@
 /* Source of the annotations' meanings: LogicalTypes.md in apache/parquet-format. */
 #include "engine/lake/parquet/schema.h"
 
-enum { MAX_DEPTH = 100, MAX_NAME_BYTES = 4096, UINT64_DIGITS = 20, NO_TYPE = -1 };
+#include "engine/lake/limits.h"
+
+enum { UINT64_DIGITS = 20, NO_TYPE = -1 };
 
 typedef struct {
     tn_logical_type logical;
@@ -171,6 +173,7 @@ typedef struct {
     tn_arena *arena;
     GString *path;
     tn_parquet_schema schema;
+    GError **error;
 } tree_reader;
 
 static element next_element(tree_reader *reader) {
@@ -212,7 +215,9 @@ static void read_subtree(tree_reader *reader, unsigned depth, unsigned level, bo
     bool bad_leaf = (unsigned)node.physical > TN_PHYSICAL_FIXED_BYTES ||
                     (node.physical == TN_PHYSICAL_FIXED_BYTES && node.type_length <= 0);
     size_t parent_length = reader->path->len;
-    if (depth > MAX_DEPTH || parent_length + node.name.n > MAX_NAME_BYTES || (is_leaf && bad_leaf))
+    if (reader->in->failed || (is_leaf && bad_leaf) ||
+        !tn_lake_check_field(in_collection ? 0 : reader->schema.fields.n, depth,
+                             parent_length + node.name.n, reader->error))
         tn_cursor_fail(reader->in);
     if (reader->in->failed)
         return;
@@ -232,10 +237,11 @@ static void read_subtree(tree_reader *reader, unsigned depth, unsigned level, bo
     g_string_truncate(reader->path, parent_length);
 }
 
-tn_parquet_schema tn_parquet_schema_read(tn_cursor *in, tn_thrift_field list, tn_arena *arena) {
+tn_parquet_schema tn_parquet_schema_read(tn_cursor *in, tn_thrift_field list, tn_arena *arena,
+                                         GError **error) {
     g_autoptr(GString) path = g_string_new(NULL);
     tn_thrift_field item;
-    tree_reader reader = {in, tn_thrift_list(in, list, &item), arena, path, .schema = {{0}}};
+    tree_reader reader = {in, tn_thrift_list(in, list, &item), arena, path, .error = error};
     tn_thrift_enter(in, item);
     element root = next_element(&reader);
     for (int32_t i = 0; i < root.n_children && !in->failed; i++)

@@ -27,5 +27,7 @@ typedef struct {
     bool has_field_ids;
 } tn_parquet_schema;
 
-/* Reads the footer's list of schema elements. A malformed one fails the cursor. */
-tn_parquet_schema tn_parquet_schema_read(tn_cursor *in, tn_thrift_field list, tn_arena *arena);
+/* Reads the footer's list of schema elements. A malformed one fails the cursor. One that is past a
+ * limit also sets the error. */
+tn_parquet_schema tn_parquet_schema_read(tn_cursor *in, tn_thrift_field list, tn_arena *arena,
+                                         GError **error);

@@ -14,10 +14,11 @@ static bool fail_damaged(GError **error) {
     return tn_fail(error, TN_ERROR_INPUT, "damaged: a page's encoded values are malformed");
 }
 
-static bool reserve_page(tn_buffer *buffer, uint64_t bytes, GError **error) {
+static bool reserve_page(tn_transcoder *transcoder, tn_buffer *buffer, uint64_t bytes,
+                         GError **error) {
     if (bytes > TN_PARQUET_MAX_PAGE_BYTES)
         return tn_fail(error, TN_ERROR_LIMIT, "a page decodes to more than 1 GiB");
-    return tn_buffer_reserve(buffer, bytes, error);
+    return tn_expansion_reserve(transcoder->expansion, buffer, bytes, error);
 }
 
 static inline uint64_t unpack_wide(const uint8_t *packed, unsigned width, size_t index) {
@@ -35,14 +36,14 @@ static inline void store(tn_buffer *out, size_t index, size_t value_bytes, uint6
 }
 
 /* DELTA_BINARY_PACKED. Sums wrap, as the writer's differences did. */
-static bool decode_deltas(tn_cursor *in, size_t value_bytes, size_t max_values, tn_buffer *out,
-                          size_t *n_values, GError **error) {
+static bool decode_deltas(tn_transcoder *transcoder, tn_cursor *in, size_t value_bytes,
+                          size_t max_values, tn_buffer *out, size_t *n_values, GError **error) {
     uint64_t block_values = tn_cursor_varint(in), n_miniblocks = tn_cursor_varint(in);
     uint64_t total = tn_cursor_varint(in), value = (uint64_t)tn_cursor_zigzag(in);
     if (in->failed || total > max_values || block_values > MAX_BLOCK_VALUES || n_miniblocks == 0 ||
         n_miniblocks > block_values || block_values % (n_miniblocks * TN_UNPACK_GROUP) != 0)
         return fail_damaged(error);
-    if (!reserve_page(out, total * value_bytes, error))
+    if (!reserve_page(transcoder, out, total * value_bytes, error))
         return false;
     size_t miniblock_values = block_values / n_miniblocks;
     store(out, 0, value_bytes, value);
@@ -75,10 +76,11 @@ static bool decode_byte_arrays(tn_transcoder *transcoder, bool has_prefixes, siz
                                size_t max_values, tn_bytes *values, GError **error) {
     tn_cursor in = tn_cursor_over(*values);
     size_t n_prefixes = 0, n;
-    if (has_prefixes && !decode_deltas(&in, sizeof(uint32_t), max_values,
+    if (has_prefixes && !decode_deltas(transcoder, &in, sizeof(uint32_t), max_values,
                                        &transcoder->prefix_lengths, &n_prefixes, error))
         return false;
-    if (!decode_deltas(&in, sizeof(uint32_t), max_values, &transcoder->lengths, &n, error))
+    if (!decode_deltas(transcoder, &in, sizeof(uint32_t), max_values, &transcoder->lengths, &n,
+                       error))
         return false;
     if (has_prefixes && n_prefixes != n)
         return fail_damaged(error);
@@ -94,7 +96,7 @@ static bool decode_byte_arrays(tn_transcoder *transcoder, bool has_prefixes, siz
         total += header_bytes + length;
         previous_length = length;
     }
-    if (!reserve_page(&transcoder->plain, total, error))
+    if (!reserve_page(transcoder, &transcoder->plain, total, error))
         return false;
 
     uint8_t *out = transcoder->plain.data;
@@ -115,10 +117,12 @@ static bool decode_byte_arrays(tn_transcoder *transcoder, bool has_prefixes, siz
 }
 
 /* BYTE_STREAM_SPLIT: all first bytes, then all second bytes, and so on. */
-static bool join_streams(tn_buffer *plain, size_t width, tn_bytes *values, GError **error) {
+static bool join_streams(tn_transcoder *transcoder, size_t width, tn_bytes *values,
+                         GError **error) {
+    tn_buffer *plain = &transcoder->plain;
     if (values->n % width != 0)
         return fail_damaged(error);
-    if (!reserve_page(plain, values->n, error))
+    if (!reserve_page(transcoder, plain, values->n, error))
         return false;
     size_t n = values->n / width;
     for (size_t i = 0; i < n; i++) {
@@ -138,7 +142,8 @@ bool tn_transcode_to_plain(tn_transcoder *transcoder, const tn_parquet_field *fi
         (field->physical == TN_PHYSICAL_INT32 || field->physical == TN_PHYSICAL_INT64)) {
         tn_cursor in = tn_cursor_over(*values);
         size_t n;
-        if (!decode_deltas(&in, field->width, max_values, &transcoder->plain, &n, error))
+        if (!decode_deltas(transcoder, &in, field->width, max_values, &transcoder->plain, &n,
+                           error))
             return false;
         *values = (tn_bytes){transcoder->plain.data, n * field->width};
         return true;
@@ -149,7 +154,7 @@ bool tn_transcode_to_plain(tn_transcoder *transcoder, const tn_parquet_field *fi
         return decode_byte_arrays(transcoder, has_prefixes, field->width, max_values, values,
                                   error);
     if (encoding == TN_ENCODING_BYTE_STREAM_SPLIT && field->width > 0)
-        return join_streams(&transcoder->plain, field->width, values, error);
+        return join_streams(transcoder, field->width, values, error);
     return tn_fail(error, TN_ERROR_UNSUPPORTED, "encoding %u is not supported for this type",
                    encoding);
 }

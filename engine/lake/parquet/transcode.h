@@ -1,10 +1,12 @@
 /* engine/lake/parquet/transcode.h: rewrites a page's values from the delta and split encodings as
  * plain ones, so that one decoder serves all. Source: Encodings.md in apache/parquet-format. */
 #pragma once
+#include "engine/lake/parquet/expansion.h"
 #include "engine/lake/parquet/schema.h"
 
-/* A zeroed one is ready. */
+/* The buffers start zeroed. */
 typedef struct {
+    tn_expansion *expansion;
     tn_buffer plain, lengths, prefix_lengths;
 } tn_transcoder;
 

@@ -1,9 +1,14 @@
 /* Source: "Row-level Deletes" in the Iceberg table specification. */
 #include "engine/lake/scan/deletes.h"
 
+#include "engine/lake/parquet/footer.h"
 #include "engine/lake/scanner.h"
 
+#include <inttypes.h>
 #include <math.h>
+
+/* They are all kept in memory. */
+enum { MAX_ROWS = 100 * 1000 * 1000 };
 
 typedef struct {
     GHashTable *keys; /* a set of GString */
@@ -21,6 +26,13 @@ struct tn_deletes {
 
 static bool scan_delete_file(tn_lake_io *io, tn_file_ref file, tn_field_list fields,
                              tn_batch_sink sink, GError **error) {
+    const tn_parquet_footer *footer = tn_parquet_footer_get(io, file, error);
+    if (!footer)
+        return false;
+    if (footer->n_rows > MAX_ROWS)
+        return tn_fail(error, TN_ERROR_LIMIT,
+                       "%s: expected at most %d deletes in a file, found %" PRId64, file.path,
+                       MAX_ROWS, footer->n_rows);
     g_autoptr(tn_arena) arena = tn_arena_new();
     tn_table table = {.name = file.path};
     tn_scan_setup setup = {.request.table = &table};

@@ -132,6 +132,19 @@ Test(lake_iceberg, snapshots_are_read_by_field_id_with_their_own_schema) {
     tn_lakes_expect(TN_LAKES_SCAN("SELECT id FROM t"), "");
 }
 
+/* Oracle: HadoopTableOperations.refresh(), which stops at the first missing number. */
+Test(lake_iceberg, a_stale_version_hint_is_followed_to_the_latest_commit) {
+    const char *const versions[] = {"v1", "v2", "v3", "v5"};
+    for (size_t i = 0; i < G_N_ELEMENTS(versions); i++)
+        tn_iceberg_write_metadata(
+            tn_arena_printf(tn_test_arena(), "%s.metadata.json", versions[i]), 2,
+            tn_arena_printf(tn_test_arena(),
+                            "'schema':{'fields':[{'id':1,'name':'%s','type':'int'}]}",
+                            versions[i]));
+    tn_lakes_write_text("t/metadata/version-hint.text", "1");
+    tn_lakes_expect(TN_LAKES_SCAN("SELECT v3 FROM t"), "");
+}
+
 Test(lake_iceberg, files_without_ids_need_a_name_mapping_and_may_lack_partition_columns) {
     put("a", "label VARCHAR", NULL, "x\n");
     tn_iceberg_write_snapshot(1, TN_ICEBERG_FILES({"a", .spec = 1, .partition = 8}));

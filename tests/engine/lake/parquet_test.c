@@ -81,7 +81,7 @@ Test(lake_parquet, runs_decode_as_specified) {
 
 static tn_bytes transcode(tn_physical_type physical, uint32_t width, tn_encoding encoding,
                           tn_bytes values) {
-    tn_transcoder transcoder = {0};
+    tn_transcoder transcoder = {.expansion = &(tn_expansion){0}};
     bool ok = tn_transcode_to_plain(&transcoder,
                                     &(tn_parquet_field){.physical = physical, .width = width},
                                     encoding, 8, &values, NULL);
@@ -254,8 +254,8 @@ Test(lake_parquet, structs_flatten_and_lists_are_one_unreadable_column) {
     put_element(&list, "value", TN_REPETITION_OPTIONAL, 0);
     put_element(&list, "x", TN_REPETITION_OPTIONAL, 0);
     tn_cursor in = tn_cursor_over(padded(out->str, out->len));
-    tn_parquet_schema schema =
-        tn_parquet_schema_read(&in, (tn_thrift_field){.type = TN_THRIFT_LIST}, tn_test_arena());
+    tn_parquet_schema schema = tn_parquet_schema_read(
+        &in, (tn_thrift_field){.type = TN_THRIFT_LIST}, tn_test_arena(), NULL);
     const tn_parquet_field *fields = schema.fields.items;
     cr_assert(!in.failed && schema.fields.n == 2 && schema.n_leaves == 3);
     cr_assert(strcmp(fields[0].name, "s.pairs") == 0 && fields[0].type.kind == TN_TYPE_UNREADABLE);

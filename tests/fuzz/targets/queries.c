@@ -1,14 +1,8 @@
-/* Inputs that a query reads or is planned from. */
+/* Queries, and the inputs that they are planned from. */
 #include "base/file.h"
 #include "tests/fuzz/targets/readers.h"
 
 enum { MEMORY_BYTES = 64 << 20, TIMEOUT_S = 8, FORMATTED_ROWS = 50 };
-
-/* The second filters whichever column comes first by some of its own values. */
-static const char SCANS[] =
-    "SELECT * FROM t LIMIT 10000;"
-    "SELECT * FROM t AS t(key1) JOIN (SELECT key1 FROM t AS t(key1) LIMIT 2) AS u "
-    "USING (key1) LIMIT 10000";
 
 const char tn_fuzz_join[] = "SELECT t.s FROM t JOIN t AS u ON t.a = u.a "
                             "WHERE t.a > '1' AND u.s IN ('x', 'ab') GROUP BY 1";
@@ -70,10 +64,6 @@ bool tn_fuzz_run_sql(tn_session_sources sources, const char *estimator, const ch
     return ok;
 }
 
-bool tn_fuzz_table(const char *folder, G_GNUC_UNUSED const char *path, GError **error) {
-    return tn_fuzz_run_sql((tn_session_sources){.lake = folder}, NULL, SCANS, error);
-}
-
 bool tn_fuzz_sql(const char *folder, const char *path, GError **error) {
     tn_fuzz_put_table(folder);
     g_autofree char *sql = tn_file_read_text(path, error);
@@ -82,8 +72,8 @@ bool tn_fuzz_sql(const char *folder, const char *path, GError **error) {
 
 bool tn_fuzz_schema(const char *folder, const char *path, GError **error) {
     tn_fuzz_put_table(folder);
-    return tn_fuzz_run_sql((tn_session_sources){.lake = folder, .schema = path}, NULL, SCANS,
-                           error);
+    return tn_fuzz_run_sql((tn_session_sources){.lake = folder, .schema = path}, NULL,
+                           "SELECT * FROM t", error);
 }
 
 bool tn_fuzz_statistics(G_GNUC_UNUSED const char *folder, const char *path, GError **error) {

@@ -3,8 +3,11 @@
 #include "bench/workbench.h"
 #include "tests/fuzz/targets/targets.h"
 
+/* tables.c */
+tn_fuzz_read tn_fuzz_table;
+
 /* queries.c */
-tn_fuzz_read tn_fuzz_table, tn_fuzz_sql, tn_fuzz_schema, tn_fuzz_statistics, tn_fuzz_dump;
+tn_fuzz_read tn_fuzz_sql, tn_fuzz_schema, tn_fuzz_statistics, tn_fuzz_dump;
 /* Adds the table t(a, b, s, d) as t.csv, and made-up statistics of it as t.stats.json. */
 void tn_fuzz_put_table(const char *folder);
 /* With two workers and little memory. */
