@@ -7,7 +7,7 @@
 enum {
     FIRST_BLOCK_BYTES = 64 << 10,
     BLOCK_BYTES = 1 << 20,
-    MAX_RECORD_BYTES = 64 << 20,
+    MAX_RECORD_BYTES = 16 << 20,
     MAX_FIELDS = 10000
 };
 
@@ -69,7 +69,7 @@ static bool read_block(tn_csv_records *records, GError **error) {
     size_t kept = (size_t)(records->end - records->at), n = 1;
     if (kept >= MAX_RECORD_BYTES)
         return fail(records, TN_ERROR_LIMIT,
-                    "a record is longer than 64 MiB; is a quote left open?", error);
+                    "a record is longer than 16 MiB; is a quote left open?", error);
     size_t room = MAX(records->buffer.data ? BLOCK_BYTES : FIRST_BLOCK_BYTES, 2 * kept);
     if (kept > 0)
         memmove(records->buffer.data, records->at, kept);

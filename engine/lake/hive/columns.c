@@ -72,11 +72,12 @@ static bool has_earlier_namesake(const tn_parquet_schema *schema, size_t field) 
 }
 
 static void merge_file(tn_table *table, const tn_hive_file *file, bool is_alone, tn_arena *arena) {
+    bool is_first = table->columns.n == 0; /* then a search for each name would find nothing */
     for (size_t i = 0; file->footer && i < file->footer->schema.fields.n; i++) {
         const tn_parquet_field *field = &file->footer->schema.fields.items[i];
         tn_column column = {field->name, field->type,
                             .nullable = !is_alone || field->defined_level > 0};
-        if (i == table->columns.n && has_earlier_namesake(&file->footer->schema, i))
+        if (is_first || (i == table->columns.n && has_earlier_namesake(&file->footer->schema, i)))
             TN_PUSH(arena, &table->columns, column);
         else
             merge_column(table, column, i, arena);

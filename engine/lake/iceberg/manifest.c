@@ -1,6 +1,9 @@
 #include "engine/lake/iceberg/manifest.h"
 
 #include "engine/lake/iceberg/avro.h"
+#include "engine/lake/limits.h"
+
+#include <inttypes.h>
 
 enum { STATUS_EXISTING, STATUS_ADDED, STATUS_DELETED };
 /* Metrics only save reads, and matching them by id takes quadratic time. Writers keep 100. */
@@ -159,6 +162,10 @@ static bool add_entry(void *context, const tn_avro_value *header, const tn_avro_
         content > TN_CONTENT_EQUALITY_DELETES ||
         (content == TN_CONTENT_EQUALITY_DELETES && entry.equality_ids.n == 0))
         return fail_missing(error);
+    if (entry.n_rows > TN_LAKE_MAX_FILE_ROWS)
+        return tn_fail(error, TN_ERROR_LIMIT,
+                       "expected at most %" PRId64 " rows in a file, found %" PRId64,
+                       TN_LAKE_MAX_FILE_ROWS, entry.n_rows);
     read_partition(arena, tn_avro_get(file, "partition"), &entry);
     read_metrics(arena, file, &entry);
     TN_PUSH(arena, &into->manifest.entries, entry);

@@ -1,5 +1,7 @@
 #include "engine/lake/parquet/footer.h"
 
+#include "engine/lake/limits.h"
+
 #include <inttypes.h>
 
 enum {
@@ -9,7 +11,6 @@ enum {
     /* parquet-mr before 1.2.9 left the dictionary page's header out of a chunk's size. */
     UNCOUNTED_HEADER_BYTES = 100,
 };
-static const int64_t MAX_FILE_ROWS = INT64_C(10000000000);
 
 typedef struct {
     tn_cursor in;
@@ -119,13 +120,12 @@ static bool chunks_fit(const footer_reader *reader, const tn_parquet_chunk *chun
     return room >= 0;
 }
 
-/* A few bytes can hold any number of equal rows, so the file's size sets no bound. */
 static bool check_rows(footer_reader *reader, int64_t n_rows) {
-    return (n_rows <= INT32_MAX && reader->footer->n_rows + n_rows <= MAX_FILE_ROWS) ||
+    return (n_rows <= INT32_MAX && reader->footer->n_rows + n_rows <= TN_LAKE_MAX_FILE_ROWS) ||
            tn_fail(&reader->excess, TN_ERROR_LIMIT,
                    "expected at most %d rows in a row group and %" PRId64
                    " in a file, found %" PRId64 " after %" PRId64,
-                   INT32_MAX, MAX_FILE_ROWS, n_rows, reader->footer->n_rows);
+                   INT32_MAX, TN_LAKE_MAX_FILE_ROWS, n_rows, reader->footer->n_rows);
 }
 
 static int64_t midpoint(const tn_parquet_chunk *chunks, size_t n_chunks) {
