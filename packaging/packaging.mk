@@ -6,7 +6,7 @@ VERSION := $(shell sed -n 's/.*TN_VERSION "\(.*\)"/\1/p' base/version.h)
 ABSOLUTE_PREFIX = $(shell realpath -ms '$(patsubst ~/%,$(HOME)/%,$(PREFIX))')
 INSTALLED = $(DESTDIR)$(ABSOLUTE_PREFIX)
 PROGRAMS = $(BUILD)/tarn $(RANK_PROGRAM)
-SHARED := README.md LICENSE docs examples scenarios
+SHARED := README.md CONTRIBUTING.md LICENSE docs examples scenarios
 
 .PHONY: install uninstall dist deb run-deb
 
