@@ -2,7 +2,6 @@
 #include "vector/expr_codec.h"
 
 #include "vector/decimal.h"
-#include "vector/expr_internal.h"
 #include "vector/function.h"
 
 /* Deeper than any statement that the parser accepts, and shallow enough for a thread's stack. */

@@ -3,7 +3,6 @@
  * rejects rows most cheaply. Neither choice can change the result: a row's fault counts only if
  * no conjunct rejects the row. */
 #include "vector/evaluator.h"
-#include "vector/expr_internal.h"
 #include "vector/program.h"
 #include "vector/simd.h"
 

@@ -1,7 +1,6 @@
 #include "bench/estimate/qgen.h"
 
 #include <glib.h>
-#include <string.h>
 
 static const char HEADING[] = "^-- using (default substitutions|[0-9]+ as a seed to the RNG)";
 /* SET_ROWCOUNT in dbgen's tpcd.h, for PostgreSQL, Oracle, SQL Server and DB2. -1 is no limit. */

@@ -3,7 +3,6 @@
  * group and value, whose merged rows are added to the groups in a round before the output. */
 #include "engine/operators/accumulator.h"
 #include "engine/operators/group_cache.h"
-#include "engine/operators/key_bitmap.h"
 #include "engine/operators/operator.h"
 #include "vector/evaluator.h"
 

@@ -2,7 +2,6 @@
  * JSON, and it answers with a list of actions. docs/schedulers.md gives the protocol. */
 #include "base/child.h"
 #include "model/schedulers/builtin.h"
-#include "model/schedulers/parts/ranges.h"
 
 #include <math.h>
 

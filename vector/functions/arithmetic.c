@@ -1,7 +1,6 @@
 /* + - * / and % on numbers. A batch kernel wraps around and only notes that some row may have
  * overflowed. The row kernel then finds out which, since the row may be NULL or unwanted. */
 #include "vector/decimal.h"
-#include "vector/expr_internal.h"
 #include "vector/function.h"
 #include "vector/simd.h"
 

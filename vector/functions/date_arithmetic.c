@@ -1,6 +1,5 @@
 /* Sums and differences of dates, times and intervals, and dates made from numbers. */
 #include "vector/calendar.h"
-#include "vector/expr_internal.h"
 #include "vector/function.h"
 
 #include <math.h>

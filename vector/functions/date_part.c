@@ -1,7 +1,6 @@
 /* EXTRACT, which becomes a call of the function that gives that part. */
 #include "vector/functions/date_part.h"
 
-#include "vector/expr_internal.h"
 #include "vector/function.h"
 
 static int64_t days_into_year(int32_t days) {

@@ -1,7 +1,6 @@
 /* Dates written and read by a pattern, in the spellings of PostgreSQL, StarRocks and C. An unknown
  * directive is an error, since copying it would give text that looks right and is not. */
 #include "vector/cursor.h"
-#include "vector/expr_internal.h"
 #include "vector/function.h"
 #include "vector/functions/date_part.h"
 #include "vector/functions/text.h"

@@ -1,6 +1,5 @@
 /* Rounding, real functions and operations on bits. */
 #include "vector/decimal.h"
-#include "vector/expr_internal.h"
 #include "vector/function.h"
 
 #include <math.h>

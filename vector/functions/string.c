@@ -1,5 +1,4 @@
 /* Functions of text, with PostgreSQL's meanings. Positions count characters, from 1. */
-#include "vector/expr_internal.h"
 #include "vector/function.h"
 #include "vector/functions/text.h"
 

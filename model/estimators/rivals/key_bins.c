@@ -3,8 +3,6 @@
  * whichever bin has the greatest squared error in its frequencies. */
 #include "model/estimators/rivals/key_bins.h"
 
-#include <math.h>
-
 enum { MAX_GROUP = 64 }; /* a key for each relation of a block */
 
 /* Only the keys in use are part of the request. */

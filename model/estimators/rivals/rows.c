@@ -1,7 +1,5 @@
 #include "model/estimators/rivals/rows.h"
 
-#include <math.h>
-
 typedef struct {
     GByteArray *values, *nulls;
 } growing_column;

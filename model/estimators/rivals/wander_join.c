@@ -7,8 +7,6 @@
 #include "model/estimators/rivals/join_tree.h"
 #include "model/estimators/rivals/rows.h"
 
-#include <math.h>
-
 enum { WALKS, TRIALS };
 static const tarn_parameter parameters[] = {
     [WALKS] = {"walks", TARN_PARAMETER_INTEGER, "1000", .help = "Walks for each estimate", .min = 1,

@@ -3,7 +3,6 @@
 #include "model/estimators/values.h"
 
 #include <math.h>
-#include <string.h>
 
 size_t tn_cells_shared_length(tarn_text a, tarn_text b) {
     size_t length = 0;

@@ -4,8 +4,6 @@
 #include "model/estimators/tarn/build.h"
 #include "model/estimators/tarn/cells.h"
 
-#include <string.h>
-
 /* Up to this many values a column is taken to hold categories, which queries test for equality. */
 static const double MOST_CATEGORIES = 1000, ROWS_A_CATEGORY = 10;
 /* What any other column gets, beside such a one. Its ranges interpolate well. */

@@ -10,8 +10,6 @@
 #include "model/estimators/tarn/shares.h"
 #include "vector/simd.h"
 
-#include <math.h>
-
 /* Independence counts as much as this many sampled rows that pass, and fades faster from ample
  * ones. */
 static const double PRIOR_ROWS = 0.5, AMPLE_ROWS = 10;

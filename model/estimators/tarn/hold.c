@@ -2,7 +2,6 @@
 #include "model/estimators/tarn/build.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* A larger table is held as a uniform sample, which bounds the build's memory. */

@@ -2,7 +2,6 @@
  * the budget but gives no wrong estimate, since bins are used only where a query joins on them. */
 #include "model/estimators/tarn/build.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { PROBED_VALUES = 200, MIN_SHARED_LETTERS = 4, MIN_DISTINCT_WITHOUT_NAME = 50 };

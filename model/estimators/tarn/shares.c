@@ -2,7 +2,6 @@
 
 #include "model/estimators/values.h"
 
-#include <math.h>
 #include <string.h>
 
 /* The share that an opaque filter is taken to keep, with the weight of one observed value. */

@@ -1,6 +1,5 @@
 /* Runtime filters: a scan drops the rows whose key a join above it will not find in its build. */
 #include "model/estimators/estimate.h"
-#include "model/optimizer/exprs.h"
 #include "model/optimizer/physical/physical.h"
 #include "model/plan/runtime_filter.h"
 

@@ -1,8 +1,6 @@
 /* model/schedulers/tarn/speeds.c: learns from reports what scans cost and which hosts are slow. */
 #include "model/schedulers/tarn/planner.h"
 
-#include <math.h>
-
 /* Until something has been measured. Only its ratio to the declared rates matters. */
 static const double GUESSED_CPU_RATE = 100e6, GUESSED_TASK_S = 1;
 /* A guess weighs as much as this many bytes, so the first report outweighs it. */
