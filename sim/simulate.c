@@ -105,7 +105,7 @@ static tn_record *replay_job(const tn_job *job, const tn_run_options *options,
                               .costs = costs,
                               .run = run,
                               .hardware = tn_hardware_new(job->cluster),
-                              .hosts = g_new0(tn_host_state, job->cluster->n_hosts),
+                              .hosts = g_new0(tn_world_host, job->cluster->n_hosts),
                               .replays = g_new0(tn_replay *, job->queries.n),
                               .tasks = g_ptr_array_new_with_free_func(g_free)};
     for (uint32_t i = 0; i < job->cluster->n_hosts; i++)

@@ -77,7 +77,7 @@ const char *tn_sim_stores_keep(tn_sim_stores *stores, const tn_pipeline_work *wo
                                double share) {
     store *kept = &stores->by_node[work->pipeline->sink->id];
     const tn_host *host = &stores->world->cluster->hosts[stores->workers.ids[worker]];
-    tn_host_state *state = &stores->world->hosts[stores->workers.ids[worker]];
+    tn_world_host *state = &stores->world->hosts[stores->workers.ids[worker]];
     double bytes = share * work->sink_bytes;
     kept->shares[worker] += share * work->sink_share;
     kept->bytes[worker] += bytes;

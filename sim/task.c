@@ -57,7 +57,7 @@ static void on_computed(tn_activity *activity) {
 /* NULL if the worker has none. */
 static tn_cache *cache_of(const task *t) {
     const tn_cache_spec *spec = &t->world->cluster->hosts[t->command.worker].cache;
-    tn_host_state *host = &t->world->hosts[t->command.worker];
+    tn_world_host *host = &t->world->hosts[t->command.worker];
     if (!host->cache && spec->bytes)
         host->cache = tn_cache_new(spec);
     return host->cache;

@@ -10,7 +10,7 @@ typedef struct tn_replay tn_replay;
 typedef struct {
     tn_cache *cache; /* NULL until it is needed */
     double memory_bytes, peak_memory_bytes;
-} tn_host_state;
+} tn_world_host;
 
 typedef struct {
     const tn_job *job;
@@ -19,7 +19,7 @@ typedef struct {
     tn_run *run;
     tn_hardware *hardware;
     tn_events events;
-    tn_host_state *hosts;
+    tn_world_host *hosts;
     bool has_caches;
     tn_replay **replays; /* by query; NULL unless it is open */
     GPtrArray *tasks;    /* by task number; each is one g_malloc */

@@ -2,19 +2,19 @@
 
 #include <string.h>
 
-int tn_cursor_sign(tn_cursor *cursor) {
+int tn_cursor_sign(tn_text_cursor *cursor) {
     if (tn_cursor_accept(cursor, '-'))
         return -1;
     tn_cursor_accept(cursor, '+');
     return 1;
 }
 
-void tn_cursor_skip_spaces(tn_cursor *cursor) {
+void tn_cursor_skip_spaces(tn_text_cursor *cursor) {
     while (!tn_cursor_at_end(cursor) && g_ascii_isspace(*cursor->at))
         cursor->at++;
 }
 
-bool tn_cursor_word(tn_cursor *cursor, const char *word) {
+bool tn_cursor_word(tn_text_cursor *cursor, const char *word) {
     size_t length = strlen(word);
     if ((size_t)(cursor->end - cursor->at) < length ||
         g_ascii_strncasecmp(cursor->at, word, length) != 0)
@@ -23,21 +23,21 @@ bool tn_cursor_word(tn_cursor *cursor, const char *word) {
     return true;
 }
 
-bool tn_cursor_digits(tn_cursor *cursor, int fewest, int most, int64_t *number) {
+bool tn_cursor_digits(tn_text_cursor *cursor, int fewest, int most, int64_t *number) {
     int n_digits = 0;
     for (*number = 0; n_digits < most && tn_cursor_at_digit(cursor); n_digits++)
         *number = *number * 10 + (*cursor->at++ - '0');
     return n_digits >= fewest;
 }
 
-int64_t tn_cursor_fraction_micros(tn_cursor *cursor) {
+int64_t tn_cursor_fraction_micros(tn_text_cursor *cursor) {
     int64_t tenths_of_micros = 0;
     for (int64_t place = TN_MICROS_PER_SECOND; tn_cursor_at_digit(cursor); place /= 10)
         tenths_of_micros += place * (*cursor->at++ - '0');
     return (tenths_of_micros + 5) / 10;
 }
 
-static bool scan_date(tn_cursor *cursor, int32_t *days) {
+static bool scan_date(tn_text_cursor *cursor, int32_t *days) {
     int64_t year, month, day;
     if (!tn_cursor_digits(cursor, 4, 4, &year))
         return false;
@@ -53,7 +53,7 @@ static bool scan_date(tn_cursor *cursor, int32_t *days) {
 }
 
 /* What follows the hours of a clock time. */
-static bool scan_minutes(tn_cursor *cursor, int64_t *micros) {
+static bool scan_minutes(tn_text_cursor *cursor, int64_t *micros) {
     int64_t minutes, seconds = 0;
     if (!tn_cursor_accept(cursor, ':') || !tn_cursor_digits(cursor, 1, 2, &minutes) ||
         (tn_cursor_accept(cursor, ':') && !tn_cursor_digits(cursor, 1, 2, &seconds)))
@@ -64,7 +64,7 @@ static bool scan_minutes(tn_cursor *cursor, int64_t *micros) {
     return minutes < 60 && seconds < 60;
 }
 
-bool tn_cursor_time(tn_cursor *cursor, int64_t *micros) {
+bool tn_cursor_time(tn_text_cursor *cursor, int64_t *micros) {
     int64_t hours;
     if (!tn_cursor_digits(cursor, 1, 2, &hours) || !scan_minutes(cursor, micros))
         return false;
@@ -72,7 +72,7 @@ bool tn_cursor_time(tn_cursor *cursor, int64_t *micros) {
     return *micros <= TN_MICROS_PER_DAY;
 }
 
-static bool scan_utc_offset(tn_cursor *cursor, int64_t *micros) {
+static bool scan_utc_offset(tn_text_cursor *cursor, int64_t *micros) {
     *micros = 0;
     tn_cursor_skip_spaces(cursor);
     if (tn_cursor_at_end(cursor) || tn_cursor_accept(cursor, 'Z') || tn_cursor_word(cursor, "UTC"))
@@ -90,7 +90,7 @@ static bool scan_utc_offset(tn_cursor *cursor, int64_t *micros) {
     return hours < 24 && minutes < 60;
 }
 
-bool tn_cursor_timestamp(tn_cursor *cursor, int32_t *days, int64_t *micros_from_midnight) {
+bool tn_cursor_timestamp(tn_text_cursor *cursor, int32_t *days, int64_t *micros_from_midnight) {
     *micros_from_midnight = 0;
     if (!scan_date(cursor, days))
         return false;
@@ -105,7 +105,7 @@ bool tn_cursor_timestamp(tn_cursor *cursor, int32_t *days, int64_t *micros_from_
 }
 
 /* A count and its unit, or a clock time. A bare count is in seconds. */
-static bool scan_interval_part(tn_cursor *cursor, tn_interval *part) {
+static bool scan_interval_part(tn_text_cursor *cursor, tn_interval *part) {
     int sign = tn_cursor_sign(cursor);
     int64_t whole, micros;
     if (!tn_cursor_digits(cursor, 1, 18, &whole) || tn_cursor_at_digit(cursor))
@@ -127,7 +127,7 @@ static bool scan_interval_part(tn_cursor *cursor, tn_interval *part) {
            tn_interval_scale(unit, sign * count, part);
 }
 
-bool tn_cursor_interval(tn_cursor *cursor, tn_interval *interval) {
+bool tn_cursor_interval(tn_text_cursor *cursor, tn_interval *interval) {
     tn_int128 months = 0, micros = 0;
     do {
         tn_interval part;

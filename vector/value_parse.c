@@ -14,7 +14,7 @@ typedef struct {
     bool is_integer;
 } numeral;
 
-static bool scan_numeral(tn_cursor *cursor, numeral *number) {
+static bool scan_numeral(tn_text_cursor *cursor, numeral *number) {
     *number = (numeral){.sign = tn_cursor_sign(cursor), .is_integer = true};
     bool has_digit = false;
     for (;;) {
@@ -57,7 +57,7 @@ static bool numeral_to_scaled(const numeral *number, unsigned scale, tn_int128 *
     return true;
 }
 
-static bool parse_exact(tn_cursor *cursor, tn_value *value) {
+static bool parse_exact(tn_text_cursor *cursor, tn_value *value) {
     numeral number;
     return scan_numeral(cursor, &number) &&
            (number.is_integer || value->type.kind == TN_TYPE_DECIMAL) &&
@@ -65,8 +65,8 @@ static bool parse_exact(tn_cursor *cursor, tn_value *value) {
            tn_decimal_in_range(value->type, value->integer);
 }
 
-static bool parse_real(tn_cursor *cursor, tn_value *value) {
-    const tn_cursor whole = *cursor;
+static bool parse_real(tn_text_cursor *cursor, tn_value *value) {
+    const tn_text_cursor whole = *cursor;
     int sign = tn_cursor_sign(cursor);
     if (tn_cursor_word(cursor, "infinity") || tn_cursor_word(cursor, "inf")) {
         value->real = sign * (double)INFINITY;
@@ -86,7 +86,7 @@ static bool parse_real(tn_cursor *cursor, tn_value *value) {
     return isfinite(value->real);
 }
 
-static bool parse_boolean(tn_cursor *cursor, tn_value *value) {
+static bool parse_boolean(tn_text_cursor *cursor, tn_value *value) {
     static const char *const words[] = {"false", "true", "no", "yes", "off", "on",
                                         "f",     "t",    "n",  "y",   "0",   "1"};
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
@@ -98,7 +98,7 @@ static bool parse_boolean(tn_cursor *cursor, tn_value *value) {
     return false;
 }
 
-static bool parse_temporal(tn_cursor *cursor, tn_value *value) {
+static bool parse_temporal(tn_text_cursor *cursor, tn_value *value) {
     int32_t days = 0;
     int64_t micros = 0;
     tn_interval interval = {0};
@@ -111,7 +111,7 @@ static bool parse_temporal(tn_cursor *cursor, tn_value *value) {
     return is_read;
 }
 
-static bool parse_trimmed(tn_cursor *cursor, tn_value *value) {
+static bool parse_trimmed(tn_text_cursor *cursor, tn_value *value) {
     switch (value->type.kind) {
     case TN_TYPE_BOOLEAN:
         return parse_boolean(cursor, value);
@@ -128,8 +128,8 @@ static bool parse_trimmed(tn_cursor *cursor, tn_value *value) {
     }
 }
 
-static tn_cursor trim(const char *text, size_t length) {
-    tn_cursor cursor = {text, text + length};
+static tn_text_cursor trim(const char *text, size_t length) {
+    tn_text_cursor cursor = {text, text + length};
     tn_cursor_skip_spaces(&cursor);
     while (!tn_cursor_at_end(&cursor) && g_ascii_isspace(cursor.end[-1]))
         cursor.end--;
@@ -151,13 +151,13 @@ bool tn_value_parse(tn_type type, const char *text, size_t length, tn_value *val
         value->string = tn_value_string(text, length).string;
         return true;
     }
-    tn_cursor cursor = trim(text, length);
+    tn_text_cursor cursor = trim(text, length);
     return (parse_trimmed(&cursor, value) && tn_cursor_at_end(&cursor)) ||
            fail_expected(tn_type_to_name(type).text, text, length, error);
 }
 
 bool tn_value_parse_number(const char *text, size_t length, tn_value *value, GError **error) {
-    tn_cursor cursor = trim(text, length);
+    tn_text_cursor cursor = trim(text, length);
     numeral number;
     if (!scan_numeral(&cursor, &number) || !tn_cursor_at_end(&cursor))
         return fail_expected("number", text, length, error);

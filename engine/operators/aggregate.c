@@ -131,7 +131,7 @@ static void make_spaces(const work *w) {
 
 static bool add_distinct(void *context, char *const *rows, size_t n_rows, GError **error) {
     const work *w = context;
-    const tn_field *fields = w->distinct->distinct_keys.fields;
+    const tn_row_field *fields = w->distinct->distinct_keys.fields;
     size_t n_keys = w->op->keys.n_fields;
     for (size_t i = 0; i < n_keys; i++)
         w->own->keys[i] = tn_field_read(&fields[i], rows, n_rows, &w->own->spaces[i]);
@@ -238,10 +238,10 @@ static tn_group_tables new_tables(const tn_operator_context *context) {
 /* The group's keys, and then `extra` if there is one. */
 static tn_key_layout lay_out_keys(const aggregator *op, const tn_expr *extra) {
     size_t n_keys = op->plan->keys.n, n_fields = n_keys + (extra != NULL);
-    tn_field *fields = TN_NEW_ARRAY(op->context->arena, tn_field, n_fields);
+    tn_row_field *fields = TN_NEW_ARRAY(op->context->arena, tn_row_field, n_fields);
     for (size_t i = 0; i < n_fields; i++)
         fields[i] =
-            (tn_field){.type = (i < n_keys ? op->inputs.items[i] : extra)->type, .null_bit = 1};
+            (tn_row_field){.type = (i < n_keys ? op->inputs.items[i] : extra)->type, .null_bit = 1};
     return tn_key_layout_of(fields, n_fields);
 }
 

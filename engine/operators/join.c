@@ -190,7 +190,7 @@ tn_operator *tn_join_new(const tn_operator_context *context) {
 
 bool tn_join_send_keys(const tn_operator *join, size_t key, tn_batch_sink sink, GError **error) {
     const tn_join_table *table = ((const tn_join_operator *)join)->tables[TN_TABLE_MAIN];
-    const tn_field *field = &table->keys.fields[key];
+    const tn_row_field *field = &table->keys.fields[key];
     g_autoptr(tn_arena) arena = tn_arena_new();
     tn_vector space = tn_vector_new(arena, field->type, TN_BATCH_ROWS);
     char *rows[TN_BATCH_ROWS];

@@ -12,25 +12,26 @@ struct tn_join_part {
 };
 
 static bool may_be_dense(const tn_join_table *table) {
-    const tn_field *key = table->keys.fields;
+    const tn_row_field *key = table->keys.fields;
     return table->keys.n_fields == 1 && !key->null_bit && tn_type_suits_bitmap(key->type);
 }
 
 static void lay_out_columns(tn_join_table *table) {
     tn_arena *arena = table->context->arena;
-    TN_LIST(tn_field) own = {0};
+    TN_LIST(tn_row_field) own = {0};
     for (size_t i = 0; i < table->columns.n; i++) {
         if (table->columns.items[i].same_as_key == TN_NOT_A_KEY)
-            TN_PUSH(arena, &own, (tn_field){.type = table->columns.items[i].type, .null_bit = 1});
+            TN_PUSH(arena, &own,
+                    (tn_row_field){.type = table->columns.items[i].type, .null_bit = 1});
     }
     bool drains = tn_join_drains_build(table->context->node->join.kind);
     if (drains)
-        TN_PUSH(arena, &own, (tn_field){.type = TN_TYPE(BOOLEAN)});
+        TN_PUSH(arena, &own, (tn_row_field){.type = TN_TYPE(BOOLEAN)});
     size_t strings_offset;
     table->row_bytes =
         tn_fields_place(own.items, own.n, table->next_offset + sizeof(char *), &strings_offset);
     table->matched_offset = drains ? own.items[own.n - 1].offset : 0;
-    table->fields = TN_NEW_ARRAY(arena, tn_field, table->columns.n);
+    table->fields = TN_NEW_ARRAY(arena, tn_row_field, table->columns.n);
     for (size_t i = 0, n_own = 0; i < table->columns.n; i++) {
         size_t key = table->columns.items[i].same_as_key;
         table->fields[i] = key == TN_NOT_A_KEY ? own.items[n_own++] : table->keys.fields[key];
@@ -40,10 +41,10 @@ static void lay_out_columns(tn_join_table *table) {
 tn_join_table *tn_join_table_new(const tn_operator_context *context, tn_join_key_list keys,
                                  tn_join_column_list columns, bool needs_rows) {
     tn_arena *arena = context->arena;
-    tn_field *key_fields = TN_NEW_ARRAY(arena, tn_field, keys.n);
+    tn_row_field *key_fields = TN_NEW_ARRAY(arena, tn_row_field, keys.n);
     for (size_t i = 0; i < keys.n; i++)
-        key_fields[i] =
-            (tn_field){.type = keys.items[i].right->type, .null_bit = keys.items[i].nulls_match};
+        key_fields[i] = (tn_row_field){.type = keys.items[i].right->type,
+                                       .null_bit = keys.items[i].nulls_match};
     tn_join_table *table = TN_NEW(arena, tn_join_table);
     table->context = context;
     table->keys = tn_key_layout_of(key_fields, keys.n);

@@ -26,7 +26,7 @@ typedef struct {
     /* A row is its keys, the address of the next row in its chain, and then the columns. */
     tn_key_layout keys;
     tn_join_column_list columns;
-    tn_field *fields; /* of the columns */
+    tn_row_field *fields; /* of the columns */
     size_t next_offset, matched_offset, row_bytes;
     bool needs_rows; /* false if probes only ask whether a key is there */
 

@@ -8,15 +8,16 @@
 
 enum { WORD_BYTES = sizeof(uint64_t), STRING_WORDS = sizeof(tn_string) / WORD_BYTES };
 
-static bool is_string(const tn_field *field) {
+static bool is_string(const tn_row_field *field) {
     return tn_type_storage(field->type) == TN_STORAGE_STRING;
 }
 
-static size_t width_of(const tn_field *field) {
+static size_t width_of(const tn_row_field *field) {
     return tn_type_bytes(field->type);
 }
 
-size_t tn_fields_place(tn_field *fields, size_t n_fields, size_t offset, size_t *strings_offset) {
+size_t tn_fields_place(tn_row_field *fields, size_t n_fields, size_t offset,
+                       size_t *strings_offset) {
     for (size_t width = sizeof(tn_int128); width > 0; width /= 2) {
         for (size_t i = 0; i < n_fields; i++) {
             if (width_of(&fields[i]) == width && !is_string(&fields[i])) {
@@ -50,7 +51,7 @@ TN_ALWAYS_INLINE void write_values(char *to, size_t stride, const char *from, si
 }
 
 /* Visits only the NULLs, eight flags at a time. */
-TN_ALWAYS_INLINE void write_nulls(tn_field field, const uint8_t *nulls, tn_row_block rows,
+TN_ALWAYS_INLINE void write_nulls(tn_row_field field, const uint8_t *nulls, tn_row_block rows,
                                   size_t width) {
     for (size_t first = 0; first < rows.n; first += WORD_BYTES) {
         uint64_t flags = 0;
@@ -66,14 +67,14 @@ TN_ALWAYS_INLINE void write_nulls(tn_field field, const uint8_t *nulls, tn_row_b
     }
 }
 
-TN_ALWAYS_INLINE void write_field(const tn_field *field, const tn_vector *vector, tn_row_block rows,
-                                  size_t width) {
+TN_ALWAYS_INLINE void write_field(const tn_row_field *field, const tn_vector *vector,
+                                  tn_row_block rows, size_t width) {
     write_values(rows.first + field->offset, rows.stride, vector->data, rows.n, width);
     if (vector->nulls)
         write_nulls(*field, vector->nulls, rows, width);
 }
 
-void tn_field_write(const tn_field *field, const tn_vector *vector, tn_row_block rows) {
+void tn_field_write(const tn_row_field *field, const tn_vector *vector, tn_row_block rows) {
     switch (width_of(field)) {
     case 1:
         write_field(field, vector, rows, 1);
@@ -89,7 +90,7 @@ void tn_field_write(const tn_field *field, const tn_vector *vector, tn_row_block
     }
 }
 
-bool tn_field_keep_strings(const tn_field *field, tn_row_block rows, tn_pool *pool,
+bool tn_field_keep_strings(const tn_row_field *field, tn_row_block rows, tn_pool *pool,
                            GError **error) {
     if (!is_string(field))
         return true;
@@ -108,14 +109,15 @@ TN_ALWAYS_INLINE void read_values(char *restrict to, char *const *rows, size_t o
         memcpy(to + i * width, rows[i] + offset, width);
 }
 
-static bool read_nulls(tn_field field, char *const *rows, size_t n_rows, uint8_t *restrict nulls) {
+static bool read_nulls(tn_row_field field, char *const *rows, size_t n_rows,
+                       uint8_t *restrict nulls) {
     uint8_t any = 0;
     for (size_t i = 0; i < n_rows; i++)
         any |= nulls[i] = (rows[i][field.null_offset] & field.null_bit) != 0;
     return any;
 }
 
-tn_vector tn_field_read(const tn_field *field, char *const *rows, size_t n_rows,
+tn_vector tn_field_read(const tn_row_field *field, char *const *rows, size_t n_rows,
                         const tn_vector *space) {
     switch (width_of(field)) {
     case 1:
@@ -135,14 +137,14 @@ tn_vector tn_field_read(const tn_field *field, char *const *rows, size_t n_rows,
         .type = field->type, .data = space->data, .nulls = has_nulls ? space->nulls : NULL};
 }
 
-tn_key_layout tn_key_layout_of(tn_field *fields, size_t n_fields) {
+tn_key_layout tn_key_layout_of(tn_row_field *fields, size_t n_fields) {
     size_t strings_offset, end = tn_fields_place(fields, n_fields, 0, &strings_offset);
     return (tn_key_layout){fields, n_fields, end / WORD_BYTES, strings_offset / WORD_BYTES};
 }
 
 void tn_keys_write(const tn_key_layout *layout, const tn_vector *keys, tn_row_block rows) {
     for (size_t key = 0; key < layout->n_fields; key++) {
-        const tn_field *field = &layout->fields[key];
+        const tn_row_field *field = &layout->fields[key];
         tn_field_write(field, &keys[key], rows);
         if (tn_type_storage(field->type) != TN_STORAGE_F64)
             continue;

@@ -8,11 +8,12 @@ typedef struct {
     tn_type type;
     size_t offset, null_offset; /* bytes from the start of the row */
     uint8_t null_bit;           /* 0 if NULLs are not recorded */
-} tn_field;
+} tn_row_field;
 
 /* Places the fields, whose types are set, from `offset` on. Those whose null_bit is not 0 get a bit
  * of their own. Strings come last, from *strings_offset. Returns the end, a multiple of 8. */
-size_t tn_fields_place(tn_field *fields, size_t n_fields, size_t offset, size_t *strings_offset);
+size_t tn_fields_place(tn_row_field *fields, size_t n_fields, size_t offset,
+                       size_t *strings_offset);
 
 /* Rows that lie one after another. */
 typedef struct {
@@ -25,21 +26,22 @@ static inline char *tn_row_at(tn_row_block block, size_t row) {
 }
 
 /* The rows must start zeroed, and a NULL leaves its value so. Strings still borrow their bytes. */
-void tn_field_write(const tn_field *field, const tn_vector *vector, tn_row_block rows);
-bool tn_field_keep_strings(const tn_field *field, tn_row_block rows, tn_pool *pool, GError **error);
+void tn_field_write(const tn_row_field *field, const tn_vector *vector, tn_row_block rows);
+bool tn_field_keep_strings(const tn_row_field *field, tn_row_block rows, tn_pool *pool,
+                           GError **error);
 /* The result views `space`, which tn_vector_new made. */
-tn_vector tn_field_read(const tn_field *field, char *const *rows, size_t n_rows,
+tn_vector tn_field_read(const tn_row_field *field, char *const *rows, size_t n_rows,
                         const tn_vector *space);
 
 /* Keys lie at the start of a row. */
 typedef struct {
-    tn_field *fields;
+    tn_row_field *fields;
     size_t n_fields;
     size_t n_words, n_plain_words; /* the rest are strings */
 } tn_key_layout;
 
 /* Borrows the fields, and places them. */
-tn_key_layout tn_key_layout_of(tn_field *fields, size_t n_fields);
+tn_key_layout tn_key_layout_of(tn_row_field *fields, size_t n_fields);
 
 /* As tn_field_write for each key, with one zero and one NaN among doubles. */
 void tn_keys_write(const tn_key_layout *layout, const tn_vector *keys, tn_row_block rows);

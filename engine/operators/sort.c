@@ -144,10 +144,8 @@ static size_t count_morsels(tn_operator *base) {
     return ((sort *)base)->sorter.rows.n_rows > 0;
 }
 
-static bool produce(tn_operator *base, size_t morsel, size_t thread, tn_batch_sink next,
-                    GError **error) {
-    (void)morsel;
-    (void)thread;
+static bool produce(tn_operator *base, G_GNUC_UNUSED size_t morsel, G_GNUC_UNUSED size_t thread,
+                    tn_batch_sink next, GError **error) {
     const sort *self = (sort *)base;
     const tn_sorter *sorter = &self->sorter;
     const size_t n_rows = MIN(sorter->rows.n_rows, self->limit);
@@ -196,10 +194,8 @@ tn_operator *tn_sort_new(const tn_operator_context *context) {
     self->limit =
         node->limit == TN_NO_LIMIT || node->predicate.n > 0 ? SIZE_MAX : (size_t)node->limit;
     self->thresholds = TN_NEW_ARRAY(arena, threshold, context->n_threads);
-    self->emitted = TN_NEW_ARRAY(arena, size_t, needed.n);
+    self->emitted = tn_slot_positions(arena, needed, inputs);
     self->spaces = TN_NEW_ARRAY(arena, tn_vector, needed.n);
     self->columns = TN_NEW_ARRAY(arena, tn_vector, needed.n);
-    for (size_t i = 0; i < needed.n; i++)
-        self->emitted[i] = (size_t)tn_slot_find(inputs, needed.items[i]);
     return base;
 }

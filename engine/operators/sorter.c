@@ -180,9 +180,8 @@ static bool sort_bucket(const tn_sorter *sorter, size_t bucket, GError **error) 
                         sorter->first_words + start, ends[bucket] - start, error);
 }
 
-bool tn_sorter_run_task(tn_operator *self, size_t round, size_t task, size_t thread,
+bool tn_sorter_run_task(tn_operator *self, size_t round, size_t task, G_GNUC_UNUSED size_t thread,
                         GError **error) {
-    (void)thread;
     tn_sorter *sorter = (tn_sorter *)self;
     if (!tn_operator_check(&sorter->context, error))
         return false;

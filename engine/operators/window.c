@@ -194,9 +194,8 @@ static size_t count_morsels(tn_operator *base) {
     return (((window *)base)->sorter.rows.n_rows + ROWS_PER_MORSEL - 1) / ROWS_PER_MORSEL;
 }
 
-static bool produce(tn_operator *base, size_t number, size_t thread, tn_batch_sink next,
-                    GError **error) {
-    (void)thread;
+static bool produce(tn_operator *base, size_t number, G_GNUC_UNUSED size_t thread,
+                    tn_batch_sink next, GError **error) {
     const window *self = (window *)base;
     const size_t start = next_partition(self, number * ROWS_PER_MORSEL);
     const size_t end = next_partition(self, (number + 1) * ROWS_PER_MORSEL);

@@ -1,5 +1,6 @@
 #include "engine/runtime/wire.h"
 #include "model/plan/fragment.h"
+#include "model/plan/kinds.h"
 
 /* Carries a list's length, and gives a reader room for the items. */
 #define WIRE_LENGTH(wire, list)                                                                    \
@@ -217,7 +218,7 @@ static void adopt_children(tn_wire *wire, tn_node *node, tn_node_list *orphans) 
 }
 
 static void wire_node(tn_wire *wire, tn_node *node) {
-    TN_WIRE_BELOW(wire, node->kind, TN_NODE_EXCHANGE + 1);
+    TN_WIRE_BELOW(wire, node->kind, tn_node_count_kinds());
     wire_work(wire, node);
     wire_exprs(wire, &node->predicate);
     TN_WIRE(wire, node->limit);

@@ -1,5 +1,6 @@
 /* A join block as a graph: which inputs its conditions connect. */
 #include "model/estimators/estimation.h"
+#include "model/estimators/inputs_read.h"
 
 tn_input_set tn_join_block_all(const tn_join_block *block) {
     return UINT64_MAX >> (TN_JOIN_BLOCK_MAX_INPUTS - block->inputs.n);
@@ -13,20 +14,6 @@ tn_input_set tn_input_set_component(tn_input_set set, const tn_input_set *neighb
         reached |= found;
     }
     return reached;
-}
-
-static tn_input_set inputs_read(const tn_join_block *block, const tn_expr *expr) {
-    tn_input_set inputs = expr->kind == TN_EXPR_COLUMN ? block->input_of[expr->slot] : 0;
-    for (size_t i = 0; i < expr->args.n; i++)
-        inputs |= inputs_read(block, expr->args.items[i]);
-    return inputs;
-}
-
-static void mark_needed(tn_join_block *block, const tn_expr *expr, tn_input_set by) {
-    if (expr->kind == TN_EXPR_COLUMN)
-        block->needed_by[expr->slot] |= by;
-    for (size_t i = 0; i < expr->args.n; i++)
-        mark_needed(block, expr->args.items[i], by);
 }
 
 static void connect_all(tn_input_set *neighbours, tn_input_set inputs) {
@@ -88,18 +75,18 @@ static void make_equal(tn_join_block *block, const tn_expr *a, const tn_expr *b)
 }
 
 static void add_condition(tn_join_block *block, const tn_expr *expr) {
-    tn_block_condition condition = {.expr = expr, .inputs = inputs_read(block, expr)};
+    tn_block_condition condition = {.expr = expr, .inputs = tn_expr_inputs(block->input_of, expr)};
     tn_join_key *key = &condition.key;
     if (tn_rules_as_key(expr, key)) {
-        condition.left = inputs_read(block, key->left);
-        condition.right = inputs_read(block, key->right);
+        condition.left = tn_expr_inputs(block->input_of, key->left);
+        condition.right = tn_expr_inputs(block->input_of, key->right);
         condition.is_key = condition.left && condition.right && !(condition.left & condition.right);
     }
     if (equates_columns(&condition))
         make_equal(block, key->left, key->right);
     if (tn_bitset_size(condition.inputs) == 2)
         connect_all(block->written_neighbours, condition.inputs);
-    mark_needed(block, expr, condition.inputs);
+    tn_expr_mark_needed(block->needed_by, expr, condition.inputs);
     TN_PUSH(block->estimation->plan->arena, &block->conditions, condition);
 }
 

@@ -23,3 +23,7 @@ const tn_node_traits *tn_node_traits_of(const tn_node *node) {
     g_assert(node->kind < G_N_ELEMENTS(kinds) && kinds[node->kind].name);
     return &kinds[node->kind];
 }
+
+size_t tn_node_count_kinds(void) {
+    return G_N_ELEMENTS(kinds);
+}

@@ -9,3 +9,4 @@ typedef struct {
 } tn_node_traits;
 
 const tn_node_traits *tn_node_traits_of(const tn_node *node);
+size_t tn_node_count_kinds(void);

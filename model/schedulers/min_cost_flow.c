@@ -54,7 +54,7 @@ typedef struct {
     tarn_context *context;
     const tarn_host_id *workers;
     uint32_t n_workers, n_slots;
-    tn_flow *flow;
+    tn_flow_graph *flow;
     tn_flow_node cluster;
     tn_flow_node *worker_nodes, *rack_nodes; /* by position in `workers` */
     GArray *ranges;                          /* tarn_range_id, in order */
@@ -196,7 +196,7 @@ static void solve(tarn_context *context, const tarn_host_id *workers, uint32_t n
     gather_ranges(&self);
     if (ranges->len == 0)
         return;
-    g_autoptr(tn_flow) flow = self.flow = tn_flow_new();
+    g_autoptr(tn_flow_graph) flow = self.flow = tn_flow_new();
     g_autofree tn_flow_node *nodes = g_new0(tn_flow_node, 2 * n_workers + ranges->len);
     self.worker_nodes = nodes + ranges->len;
     self.rack_nodes = self.worker_nodes + n_workers;

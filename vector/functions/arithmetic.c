@@ -247,8 +247,7 @@ static void negate_real(tn_call *call, size_t row) {
     call->out.vector.f64[row] = -tn_call_real(call, 0, row);
 }
 
-static const tn_expr *unchanged(const tn_binding *binding, GError **error) {
-    (void)error;
+static const tn_expr *unchanged(const tn_binding *binding, G_GNUC_UNUSED GError **error) {
     return binding->args.items[0];
 }
 

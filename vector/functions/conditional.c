@@ -52,13 +52,11 @@ static const tn_expr *rewrite_if(const tn_binding *binding, GError **error) {
     return tn_expr_case(binding->arena, args, error);
 }
 
-static const tn_expr *rewrite_is_null(const tn_binding *binding, GError **error) {
-    (void)error;
+static const tn_expr *rewrite_is_null(const tn_binding *binding, G_GNUC_UNUSED GError **error) {
     return tn_expr_is_null(binding->arena, binding->args.items[0]);
 }
 
-static const tn_expr *rewrite_typeof(const tn_binding *binding, GError **error) {
-    (void)error;
+static const tn_expr *rewrite_typeof(const tn_binding *binding, G_GNUC_UNUSED GError **error) {
     tn_type_name name = tn_type_to_name(binding->args.items[0]->type);
     return tn_expr_constant(binding->arena, tn_value_string(name.text, strlen(name.text)));
 }

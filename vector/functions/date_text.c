@@ -68,7 +68,7 @@ typedef struct {
 
 typedef TN_LIST(token) token_list;
 
-static const directive *accept_directive(tn_cursor *cursor, dialect spelling) {
+static const directive *accept_directive(tn_text_cursor *cursor, dialect spelling) {
     for (size_t i = 0; i < G_N_ELEMENTS(directives); i++) {
         const char *word = directives[i].spellings[spelling];
         const tn_text rest = {cursor->at, (size_t)(cursor->end - cursor->at)};
@@ -81,7 +81,7 @@ static const directive *accept_directive(tn_cursor *cursor, dialect spelling) {
 }
 
 static bool tokenize(tn_arena *arena, tn_text pattern, dialect spelling, token_list *tokens) {
-    tn_cursor cursor = {pattern.bytes, pattern.bytes + pattern.length};
+    tn_text_cursor cursor = {pattern.bytes, pattern.bytes + pattern.length};
     /* A pattern in another notation, such as yyyy-MM-dd, would be copied out as it is. */
     if (spelling != POSTGRES && pattern.length > 0 && !memchr(pattern.bytes, '%', pattern.length))
         return false;
@@ -193,7 +193,7 @@ static void format(tn_call *call, size_t row) {
     tn_call_set_text(call, row, out->str, out->len);
 }
 
-static bool read_name(tn_cursor *cursor, const char *const *names, int64_t *number) {
+static bool read_name(tn_text_cursor *cursor, const char *const *names, int64_t *number) {
     for (*number = 1; *names; names++, ++*number) {
         const char abbreviation[] = {(*names)[0], (*names)[1], (*names)[2], '\0'};
         if (tn_cursor_word(cursor, *names) || tn_cursor_word(cursor, abbreviation))
@@ -207,7 +207,7 @@ typedef struct {
     bool has_clock_hour, is_afternoon;
 } reading;
 
-static bool read_directive(tn_cursor *cursor, const directive *meaning, reading *found) {
+static bool read_directive(tn_text_cursor *cursor, const directive *meaning, reading *found) {
     int64_t *value = &found->parts[meaning->part];
     if (meaning->form == NAME)
         return read_name(cursor, names_of(meaning), value);
@@ -230,7 +230,7 @@ static bool read_directive(tn_cursor *cursor, const directive *meaning, reading 
 }
 
 static bool read_timestamp(tn_text text, token_list tokens, int64_t *timestamp) {
-    tn_cursor cursor = {text.bytes, text.bytes + text.length};
+    tn_text_cursor cursor = {text.bytes, text.bytes + text.length};
     reading found = {
         .parts = {
             [TN_PART_YEAR] = 1, [TN_PART_MONTH] = 1, [TN_PART_DAY] = 1, [TN_PART_DAY_OF_YEAR] = 1}};

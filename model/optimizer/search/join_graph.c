@@ -1,6 +1,8 @@
 /* Reads a tree of logical joins into a graph. */
 #include "model/optimizer/search/join_graph.h"
 
+#include "model/estimators/inputs_read.h"
+
 typedef struct {
     const tn_search *search;
     size_t n_relations;
@@ -47,20 +49,6 @@ static void add_join(join_tree *tree, tn_node *node) {
     TN_PUSH(arena, &tree->joins, node);
 }
 
-static tn_input_set relations_read(const tn_join_graph *graph, const tn_expr *expr) {
-    tn_input_set set = expr->kind == TN_EXPR_COLUMN ? graph->relation_of[expr->slot] : 0;
-    for (size_t i = 0; i < expr->args.n; i++)
-        set |= relations_read(graph, expr->args.items[i]);
-    return set;
-}
-
-static void mark_needed(tn_join_graph *graph, const tn_expr *expr, tn_input_set by) {
-    if (expr->kind == TN_EXPR_COLUMN)
-        graph->needed_by[expr->slot] |= by;
-    for (size_t i = 0; i < expr->args.n; i++)
-        mark_needed(graph, expr->args.items[i], by);
-}
-
 /* Makes each relation of one set a neighbour of each of the other. */
 static void connect(tn_join_graph *graph, tn_input_set a, tn_input_set b) {
     for (tn_input_set rest = a | b; rest; rest &= rest - 1) {
@@ -81,10 +69,10 @@ static tn_join_graph *new_graph(const tn_search *search, tn_slot_list outputs) {
     return graph;
 }
 
-static tn_relation *add_relation(const tn_search *search, tn_join_graph *graph, tn_group *group,
-                                 tn_slot_list slots) {
+static tn_graph_relation *add_relation(const tn_search *search, tn_join_graph *graph,
+                                       tn_group *group, tn_slot_list slots) {
     tn_input_set set = tn_bitset_of(graph->relations.n);
-    TN_PUSH(search->arena, &graph->relations, (tn_relation){.group = group});
+    TN_PUSH(search->arena, &graph->relations, (tn_graph_relation){.group = group});
     TN_PUSH_ALL(search->arena, &graph->slots, slots);
     for (size_t i = 0; i < slots.n; i++)
         graph->relation_of[slots.items[i]] = set;
@@ -98,7 +86,8 @@ static void add_dependent(const tn_search *search, tn_join_graph *graph, const t
     tn_slot_list slots = right->outputs, read = {0};
     if (node->join.kind == TN_JOIN_MARK)
         TN_PUSH(search->arena, &slots, node->join.mark);
-    tn_relation *relation = add_relation(search, graph, tn_search_explore(search, right), slots);
+    tn_graph_relation *relation =
+        add_relation(search, graph, tn_search_explore(search, right), slots);
     relation->written = node;
     relation->join = tn_search_find_keys(search->arena, node);
     tn_node_add_read_slots(search->arena, node, &read);
@@ -110,7 +99,7 @@ static void add_dependent(const tn_search *search, tn_join_graph *graph, const t
 }
 
 static void add_condition(const tn_search *search, tn_join_graph *graph, const tn_expr *expr) {
-    tn_condition condition = {expr, relations_read(graph, expr), .class = -1};
+    tn_condition condition = {expr, tn_expr_inputs(graph->relation_of, expr), .class = -1};
     for (tn_input_set rest = condition.inputs & ~graph->inner; rest; rest &= rest - 1)
         condition.inputs |= graph->relations.items[tn_bitset_first(rest)].required;
     int n_inputs = tn_bitset_size(condition.inputs);
@@ -121,8 +110,8 @@ static void add_condition(const tn_search *search, tn_join_graph *graph, const t
     if (condition.is_in_block && n_inputs == 2)
         connect(graph, condition.inputs, condition.inputs);
     for (size_t side = 0; side < 2 && tn_expr_is_equality(expr); side++)
-        condition.operands[side] = relations_read(graph, expr->args.items[side]);
-    mark_needed(graph, expr, condition.inputs);
+        condition.operands[side] = tn_expr_inputs(graph->relation_of, expr->args.items[side]);
+    tn_expr_mark_needed(graph->needed_by, expr, condition.inputs);
     TN_PUSH(search->arena, &graph->conditions, condition);
 }
 
@@ -191,7 +180,7 @@ static tn_slot_list block_outputs(const tn_search *search, const tn_join_graph *
 static tn_input_set estimate_as_written(const tn_search *search, tn_join_graph *graph,
                                         tn_node *node) {
     for (size_t i = 0; i < graph->relations.n; i++) {
-        const tn_relation *relation = &graph->relations.items[i];
+        const tn_graph_relation *relation = &graph->relations.items[i];
         if (node == (relation->written ? relation->written->children.items[1]
                                        : tn_join_block_inputs(graph->block).items[i]))
             return tn_bitset_of(i);

@@ -12,7 +12,7 @@ typedef struct {
     tn_join join;           /* the same, with its keys found */
     tn_input_set required;  /* of a dependent relation */
     tn_input_set neighbours;
-} tn_relation;
+} tn_graph_relation;
 
 /* A conjunct of an inner join or of a filter. The lowest join that has its inputs applies it. */
 typedef struct {
@@ -36,7 +36,7 @@ struct tn_join_graph {
     tn_join_block *block;
     tn_join_distribution hint;
     tn_input_set all, inner;
-    TN_LIST(tn_relation) relations;
+    TN_LIST(tn_graph_relation) relations;
     TN_LIST(tn_condition) conditions;
     TN_LIST(tn_column_class) classes;
     tn_slot_list slots, outputs;
@@ -79,7 +79,8 @@ void tn_join_graph_implement(const tn_search *search, tn_group *group);
 /* semi_join_orders.c: may replace the estimate of `on_top`, which joins `last` to the set's rest.
  */
 void tn_join_graph_try_semi_join_orders(const tn_search *search, tn_join_graph *graph,
-                                        tn_input_set set, const tn_relation *last, tn_node *on_top);
+                                        tn_input_set set, const tn_graph_relation *last,
+                                        tn_node *on_top);
 
 /* join_order.c: adds the splits that are worth costing. */
 void tn_join_graph_enumerate(const tn_search *search, tn_join_graph *graph);

@@ -94,7 +94,7 @@ static tn_node *estimate_inner(const tn_search *search, tn_join_graph *graph, tn
 static tn_node *estimate_dependent(const tn_search *search, tn_join_graph *graph,
                                    tn_input_set set) {
     size_t last = TN_JOIN_BLOCK_MAX_INPUTS - 1 - (size_t)__builtin_clzll(set);
-    const tn_relation *relation = &graph->relations.items[last];
+    const tn_graph_relation *relation = &graph->relations.items[last];
     tn_input_set rest = set & ~tn_bitset_of(last);
     tn_node *node =
         tn_node_new(search->plan, TN_NODE_JOIN, tn_join_graph_group(search, graph, rest)->node,

@@ -53,7 +53,7 @@ static const tn_estimate *with_inner_join_last(const tn_search *search, tn_join_
 }
 
 void tn_join_graph_try_semi_join_orders(const tn_search *search, tn_join_graph *graph,
-                                        tn_input_set set, const tn_relation *last,
+                                        tn_input_set set, const tn_graph_relation *last,
                                         tn_node *on_top) {
     if (!tries_other_orders(search, graph) || !is_connected(graph, set))
         return;

@@ -62,8 +62,7 @@ static known_range *find(const tn_cache_map *self, const tarn_range *range) {
     return g_hash_table_lookup(self->ranges, &hash);
 }
 
-static gboolean is_uncached(void *member, G_GNUC_UNUSED void *same, void *unused) {
-    (void)unused;
+static gboolean is_uncached(void *member, G_GNUC_UNUSED void *same, G_GNUC_UNUSED void *unused) {
     const known_range *known = member;
     return !known->copies && known->n_waiting == 0;
 }

@@ -26,10 +26,10 @@ typedef struct {
     tn_ratio cpu_s;  /* for each byte, on a core of speed 1 */
     tn_ratio slot_s; /* for each byte, all waits included */
     tn_ratio read;   /* the share of its bytes that is fetched */
-} tn_costs;
+} tn_byte_costs;
 
 typedef struct {
-    tn_costs costs;
+    tn_byte_costs costs;
     bool is_measured;
     double arrival_s;
     double waiting_bytes;
@@ -102,7 +102,7 @@ typedef struct {
     double homeless_bytes; /* waiting, and on no worker's host */
     double waiting_s;      /* slot time that the waiting ranges will take */
 
-    tn_costs costs; /* over all scans: the first guess at a new one's */
+    tn_byte_costs costs; /* over all scans: the first guess at a new one's */
     tn_ratio task_s;
     bool is_measured;
     double n_slots, best_disk_rate;
@@ -201,7 +201,7 @@ void tn_pacing_hold(const tn_reading *read, const tarn_scan *scan, tn_option *op
 
 /* speeds.c */
 void tn_speeds_start(tn_planner *self);
-tn_costs tn_speeds_first_guess(const tn_planner *self);
+tn_byte_costs tn_speeds_first_guess(const tn_planner *self);
 /* Raises the guess for each scan whose first ranges are overdue, and their forecasts with it.
  * Keeps the links of hosts with overdue sends busy. */
 void tn_speeds_learn_from_silence(tn_planner *self);

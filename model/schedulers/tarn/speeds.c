@@ -23,7 +23,8 @@ static tn_ratio guess(double value) {
 }
 
 void tn_speeds_start(tn_planner *self) {
-    self->costs = (tn_costs){guess(1 / GUESSED_CPU_RATE), guess(1 / GUESSED_CPU_RATE), guess(1)};
+    self->costs =
+        (tn_byte_costs){guess(1 / GUESSED_CPU_RATE), guess(1 / GUESSED_CPU_RATE), guess(1)};
     self->task_s = guess(GUESSED_TASK_S);
     for (tarn_host_id host = 0; host < self->context->cluster->n_hosts; host++) {
         tn_host_state *state = &self->hosts[host];
@@ -32,10 +33,10 @@ void tn_speeds_start(tn_planner *self) {
     }
 }
 
-tn_costs tn_speeds_first_guess(const tn_planner *self) {
-    return (tn_costs){guess(tn_ratio_value(self->costs.cpu_s)),
-                      guess(tn_ratio_value(self->costs.slot_s)),
-                      guess(tn_ratio_value(self->costs.read))};
+tn_byte_costs tn_speeds_first_guess(const tn_planner *self) {
+    return (tn_byte_costs){guess(tn_ratio_value(self->costs.cpu_s)),
+                           guess(tn_ratio_value(self->costs.slot_s)),
+                           guess(tn_ratio_value(self->costs.read))};
 }
 
 static void learn_slowness(tn_ratio *slowness, double seen) {
@@ -56,7 +57,8 @@ static void learn_reading(tn_planner *self, const tarn_report *report,
     learn_slowness(slowness, miss * task->slowness);
 }
 
-static void learn_costs(tn_costs *costs, const tarn_report *report, double bytes, double cpu_s) {
+static void learn_costs(tn_byte_costs *costs, const tarn_report *report, double bytes,
+                        double cpu_s) {
     observe(&costs->cpu_s, SCAN_MEMORY, cpu_s, bytes);
     observe(&costs->slot_s, SCAN_MEMORY, report->read_seconds + report->compute_seconds, bytes);
     observe(&costs->read, SCAN_MEMORY, (double)report->read_bytes, bytes);

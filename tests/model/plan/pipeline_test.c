@@ -1,9 +1,10 @@
 /* Oracle: each plan is cut by hand in the comment above its test. */
 #include "model/plan/fragment.h"
 #include "model/plan/pipeline.h"
+#include "model/plan/runtime_filter.h"
 #include "tests/support/support.h"
 
-static tn_node *sent(tn_plan *plan, tn_node *input, int kind) {
+static tn_node *sent(tn_plan *plan, tn_node *input, tn_exchange_kind kind) {
     tn_node *exchange = tn_node_new(plan, TN_NODE_EXCHANGE, input, NULL);
     exchange->exchange.kind = kind;
     return exchange;
@@ -55,4 +56,23 @@ Test(pipeline, an_aggregate_waits_for_every_branch_of_a_union) {
     cr_assert_eq(pipelines.n, 3);
     cr_assert_eq(pipelines.items[1].steps.items[0].child, 1);
     assert_indexes(pipelines.items[2].waits_for, "01");
+}
+
+/* Under a limit each worker may keep other rows of the broadcast, and a single fragment's join runs
+ * on the first worker alone. */
+Test(pipeline, a_runtime_filter_is_local_if_every_worker_builds_all_keys) {
+    g_autoptr(tn_plan) plan = tn_plan_new();
+    tn_node *probe = tn_node_new(plan, TN_NODE_SCAN, NULL, NULL), *build = shuffled_scan(plan);
+    plan->root = tn_node_new(plan, TN_NODE_JOIN, probe, build);
+    const tn_runtime_filter filter = {.join = plan->root};
+    tn_plan_cut_fragments(plan);
+    cr_assert(tn_runtime_filter_is_local(plan, &filter, 1));
+    cr_assert_not(tn_runtime_filter_is_local(plan, &filter, 3));
+    build->exchange.kind = TN_EXCHANGE_BROADCAST;
+    cr_assert(tn_runtime_filter_is_local(plan, &filter, 3));
+    build->limit = 10;
+    cr_assert_not(tn_runtime_filter_is_local(plan, &filter, 3));
+    build->limit = TN_NO_LIMIT;
+    plan->fragments.items[build->fragment].is_single = true;
+    cr_assert_not(tn_runtime_filter_is_local(plan, &filter, 3));
 }
