@@ -9,14 +9,20 @@
 /* A key travels as its integer or its hash. */
 static const double KEY_BYTES = sizeof(uint64_t);
 
-/* Assumes that the keys span all of the scanned column's values. */
-static double filter_bytes(const tn_plan *plan, tn_slot slot, double n_keys) {
-    const tn_slot_info *info = &plan->slots.items[slot];
+/* The largest value less the smallest, as they are stored: in days for a date, and in cents for
+ * money. Infinite for a column that cannot index a bitmap, or whose bounds are not known. */
+static double stored_distance(const tn_slot_info *info, tn_type type) {
     const tn_table_statistics *table = info->table ? info->table->statistics : NULL;
     const tn_column_statistics *column = table ? &table->columns[info->column] : NULL;
-    bool is_integer = tn_type_is_integer(tn_plan_slot_type(plan, slot));
-    double span =
-        is_integer && column && !column->is_unknown ? column->max - column->min : INFINITY;
+    if (!tn_type_suits_bitmap(type) || !column || column->is_unknown)
+        return INFINITY;
+    double step = tn_statistics_position(&(tn_value){.type = type, .integer = 1}, 0);
+    return round((column->max - column->min) / step);
+}
+
+/* Assumes that the keys span all of the scanned column's values. */
+static double filter_bytes(const tn_plan *plan, tn_slot slot, double n_keys) {
+    double span = stored_distance(&plan->slots.items[slot], tn_plan_slot_type(plan, slot));
     if (span < UINT32_MAX && tn_keys_are_dense((uint64_t)MAX(span, 0), (size_t)n_keys))
         return MAX(span, 0) / CHAR_BIT;
     return (double)(sizeof(uint64_t) * tn_runtime_filter_bloom_words((size_t)n_keys));

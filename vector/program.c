@@ -44,7 +44,7 @@ static void run_free_cast(tn_call *call) {
     call->out.faults = call->args[0]->faults;
 }
 
-static void choose_kernel(step *new) {
+static void choose_kernel(step *made) {
     static void (*const kernels[])(tn_call *) = {
         [TN_EXPR_CAST] = tn_kernel_cast,      [TN_EXPR_COMPARE] = tn_kernel_compare,
         [TN_EXPR_AND] = tn_kernel_connective, [TN_EXPR_OR] = tn_kernel_connective,
@@ -52,10 +52,10 @@ static void choose_kernel(step *new) {
         [TN_EXPR_IN] = tn_kernel_in_set,      [TN_EXPR_CASE] = tn_kernel_case,
         [TN_EXPR_CALL] = run_function,
     };
-    const tn_expr *expr = new->call.expr;
+    const tn_expr *expr = made->call.expr;
     bool is_free =
         expr->kind == TN_EXPR_CAST && tn_kernel_cast_is_free(expr->args.items[0]->type, expr->type);
-    new->run = is_free ? run_free_cast : kernels[expr->kind];
+    made->run = is_free ? run_free_cast : kernels[expr->kind];
 }
 
 static void run_step(step *next, size_t n_rows) {
@@ -65,13 +65,13 @@ static void run_step(step *next, size_t n_rows) {
     next->run(&next->call);
 }
 
-static void compute_constant(tn_arena *arena, step *new) {
-    tn_call *call = &new->call;
+static void compute_constant(tn_arena *arena, step *made) {
+    tn_call *call = &made->call;
     call->arena = arena;
     call->out.vector = tn_vector_new(arena, call->expr->type, 1);
     call->null_space = call->out.vector.nulls;
-    if (new->run)
-        run_step(new, 1);
+    if (made->run)
+        run_step(made, 1);
     else
         tn_vector_set(&call->out.vector, 0, &call->expr->value);
     if (!tn_operand_is_null(&call->out, 0))
@@ -133,8 +133,8 @@ static const tn_operand *compile(compiler *state, const tn_expr *expr);
 
 static step *step_new(compiler *state, const tn_expr *expr) {
     tn_arena *arena = state->program->arena;
-    step *new = TN_NEW(arena, step);
-    tn_call *call = &new->call;
+    step *made = TN_NEW(arena, step);
+    tn_call *call = &made->call;
     call->expr = expr;
     call->arena = state->program->text_arena;
     call->out = (tn_operand){.vector.type = expr->type, .storage = tn_type_storage(expr->type)};
@@ -147,24 +147,24 @@ static step *step_new(compiler *state, const tn_expr *expr) {
     if (expr->kind == TN_EXPR_COLUMN) {
         ptrdiff_t column = tn_slot_find(state->inputs, expr->slot);
         g_assert(column >= 0);
-        new->column = (size_t)column;
+        made->column = (size_t)column;
         call->out.mask = SIZE_MAX;
     }
-    choose_kernel(new);
-    return new;
+    choose_kernel(made);
+    return made;
 }
 
 static const tn_operand *compile_operation(compiler *state, const tn_expr *expr) {
-    step *new = step_new(state, expr);
-    const tn_call *same = g_hash_table_lookup(state->distinct, &new->call);
+    step *made = step_new(state, expr);
+    const tn_call *same = g_hash_table_lookup(state->distinct, &made->call);
     if (same)
         return &same->out;
-    g_hash_table_add(state->distinct, &new->call);
-    if (new->call.out.mask)
-        TN_PUSH(state->program->arena, &state->program->steps, new);
+    g_hash_table_add(state->distinct, &made->call);
+    if (made->call.out.mask)
+        TN_PUSH(state->program->arena, &state->program->steps, made);
     else
-        compute_constant(state->program->arena, new);
-    return &new->call.out;
+        compute_constant(state->program->arena, made);
+    return &made->call.out;
 }
 
 static const tn_operand *compile(compiler *state, const tn_expr *expr) {

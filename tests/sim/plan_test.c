@@ -196,19 +196,30 @@ Test(plan_replay, a_runtime_filter_spares_the_probe) {
     TN_ASSERT_CLOSE(replay(root, "'hosts': [{'name': 'w'}]")->makespan_s, 0.4);
 }
 
-/* Each of two workers sends 50 keys of 8 bytes at 1,000 B/s, and gets a Bloom filter of 32 words.
- */
-Test(plan_replay, a_shuffled_build_sends_its_keys_and_waits_for_the_filter) {
+/* How much later a scan starts for the filter of a shuffled build of 100 keys. Each of two workers
+ * sends 50 keys of 8 bytes at 1,000 B/s, which takes 0.4 s, and then gets the filter. */
+static double wait_for_filter_s(tn_type key) {
     tn_node *probe = scan("big", 400);
+    tn_slot slot = probe->scan.slots.items[0];
+    plan->slots.items[slot].type = key;
     tn_node *joined = join(exchange(TN_EXCHANGE_SHUFFLE, probe),
                            exchange(TN_EXCHANGE_SHUFFLE, scan("small", 100)), 400);
     tn_node *root = counted(joined);
     const char *cluster = "'hosts': [{'name': 'w', 'count': 2, 'nic': 1000}]";
     const tn_record *before = replay(root, cluster);
     TN_PUSH(plan->arena, &probe->scan.runtime_filters,
-            (tn_runtime_filter){.join = joined, .slot = probe->scan.slots.items[0]});
-    const tn_record *after = replay(root, cluster);
-    TN_ASSERT_CLOSE(after->ranges.items[0].start_s - before->ranges.items[0].start_s, 0.4 + 0.256);
+            (tn_runtime_filter){.join = joined, .slot = slot});
+    return replay(root, cluster)->ranges.items[0].start_s - before->ranges.items[0].start_s;
+}
+
+Test(plan_replay, a_shuffled_build_sends_its_keys_and_waits_for_a_bloom_filter_of_32_words) {
+    TN_ASSERT_CLOSE(wait_for_filter_s(TN_TYPE(DOUBLE)), 0.4 + 0.256);
+}
+
+/* Statistics hold dates as seconds. */
+Test(plan_replay, the_filter_of_800_days_is_a_bitmap_of_100_bytes) {
+    key_statistics.max = 800 * 86400;
+    TN_ASSERT_CLOSE(wait_for_filter_s(TN_TYPE(DATE)), 0.4 + 0.1);
 }
 
 /* Without keys each of 400 rows meets all 100 of the build side, unless it has an IN's test. */

@@ -18,10 +18,9 @@ static int whole_digits(tn_type type) {
 }
 
 static bool cast_cannot_fail(tn_type from, tn_type to) {
-    bool is_exact = tn_type_is_integer(from) || from.kind == TN_TYPE_DECIMAL;
     return (tn_type_is_number(from) && to.kind == TN_TYPE_DOUBLE) ||
            (tn_type_is_integer(from) && to.kind == TN_TYPE_BIGINT) ||
-           (is_exact && to.kind == TN_TYPE_DECIMAL && to.scale >= from.scale &&
+           (tn_type_is_exact(from) && to.kind == TN_TYPE_DECIMAL && to.scale >= from.scale &&
             whole_digits(to) >= whole_digits(from));
 }
 
