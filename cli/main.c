@@ -2,6 +2,7 @@
 #include "base/suggest.h"
 #include "base/version.h"
 #include "cli/commands.h"
+#include "cli/out_of_memory.h"
 #include "cli/output.h"
 #include "engine/ranks/launcher.h"
 #include "engine/runtime/engine.h"
@@ -46,6 +47,7 @@ int main(int argc, char **argv) {
     setlocale(LC_CTYPE, "C.UTF-8");
     tn_output_prepare();
     gsl_set_error_handler_off();
+    tn_out_of_memory_report();
     tn_engine_prepare_process();
     if (argc < 2) {
         print_help(stderr);

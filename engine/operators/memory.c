@@ -1,11 +1,11 @@
 #include "engine/operators/memory.h"
 
+#include "base/memory_limit.h"
 #include "base/units.h"
 
 #include <stdalign.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 enum { HUGE_PAGE_BYTES = 2 << 20, FIRST_POOL_BYTES = 4 << 10, LARGEST_POOL_BYTES = 2 << 20 };
@@ -15,52 +15,10 @@ enum { STRINGS_BEFORE_SHARING = 4096, COPY_BITS = 13 };
 /* The rest is for scans, stacks, libraries and other programs. */
 static const double USABLE_FRACTION = 0.8;
 
-static size_t limit_in_file(const char *folder, const char *name) {
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    g_autofree char *text = NULL;
-    if (!g_file_get_contents(path, &text, NULL, NULL) || !g_ascii_isdigit(text[0]))
-        return SIZE_MAX;
-    return g_ascii_strtoull(text, NULL, 10);
-}
-
-/* The tightest limit on a group or on any group above it. */
-static size_t limit_of_group(const char *mount, const char *group, const char *name) {
-    g_autofree char *folder = g_strconcat(mount, group, NULL);
-    size_t limit = limit_in_file(folder, name);
-    for (char *slash; (slash = strrchr(folder + strlen(mount), '/'));) {
-        *slash = '\0';
-        size_t above = limit_in_file(folder, name);
-        limit = MIN(limit, above);
-    }
-    return limit;
-}
-
-/* Lines are ID:CONTROLLERS:GROUP, with no controllers under cgroups v2. Source: cgroups(7). */
-static size_t cgroup_limit(void) {
-    g_autofree char *text = NULL;
-    if (!g_file_get_contents("/proc/self/cgroup", &text, NULL, NULL))
-        return SIZE_MAX;
-    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-    size_t limit = SIZE_MAX;
-    for (char **line = lines; *line; line++) {
-        g_auto(GStrv) parts = g_strsplit(*line, ":", 3);
-        size_t found = SIZE_MAX;
-        if (g_strv_length(parts) == 3 && parts[1][0] == '\0')
-            found = limit_of_group("/sys/fs/cgroup", parts[2], "memory.max");
-        else if (g_strv_length(parts) == 3 && g_str_equal(parts[1], "memory"))
-            found = limit_of_group("/sys/fs/cgroup/memory", parts[2], "memory.limit_in_bytes");
-        limit = MIN(limit, found);
-    }
-    return limit;
-}
-
 size_t tn_budget_default_limit(void) {
-    size_t machine = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
-    size_t group = cgroup_limit(), limit = MIN(machine, group);
-    struct rlimit addresses;
-    if (getrlimit(RLIMIT_AS, &addresses) == 0)
-        limit = MIN(limit, addresses.rlim_cur / 2); /* stacks and malloc reserve much unused */
-    return (size_t)((double)limit * USABLE_FRACTION);
+    tn_memory_limits limits = tn_memory_limits_get();
+    /* Stacks and malloc reserve many addresses that they never use. */
+    return (size_t)((double)MIN(limits.resident_bytes, limits.address_bytes / 2) * USABLE_FRACTION);
 }
 
 /* Returns the budget that has no room, or NULL. */
@@ -79,14 +37,19 @@ static const tn_budget *take(tn_budget *budget, size_t bytes) {
     return NULL;
 }
 
+static bool fail_full(const tn_account *account, size_t bytes, size_t limit, GError **error) {
+    size_t needed = atomic_load(&account->used) + bytes;
+    return tn_fail(error, TN_ERROR_LIMIT,
+                   "out of memory in %s: it needs at least %s, %sand the limit is %s",
+                   account->name, tn_units_format((double)needed, TN_UNIT_BYTES).text,
+                   needed > limit ? "" : "other operators hold the rest, ",
+                   tn_units_format((double)limit, TN_UNIT_BYTES).text);
+}
+
 bool tn_account_charge(tn_account *account, size_t bytes, GError **error) {
     const tn_budget *full = take(account->budget, bytes);
     if (full)
-        return tn_fail(
-            error, TN_ERROR_LIMIT, "out of memory in %s: it needs at least %s, and the limit is %s",
-            account->name,
-            tn_units_format((double)(atomic_load(&account->used) + bytes), TN_UNIT_BYTES).text,
-            tn_units_format((double)full->limit, TN_UNIT_BYTES).text);
+        return fail_full(account, bytes, full->limit, error);
     atomic_fetch_add(&account->used, bytes);
     return true;
 }
