@@ -107,6 +107,15 @@ void tn_json_check_keys(tn_json_reader *reader, const cJSON *object, const char 
     }
 }
 
+void tn_json_check_distinct_keys(tn_json_reader *reader, const cJSON *object) {
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    const cJSON *member;
+    cJSON_ArrayForEach (member, object) {
+        if (!g_hash_table_add(seen, member->string))
+            tn_json_fail(reader, member, "this key is given twice");
+    }
+}
+
 void tn_json_require(tn_json_reader *reader, const cJSON *object, const char *const *keys) {
     for (; object && *keys; keys++) {
         if (!tn_json_get(object, *keys))

@@ -46,6 +46,8 @@ void tn_json_fail_expected(tn_json_reader *reader, const cJSON *at, const char *
 
 /* Expects an object (or NULL) with only these keys, each at most once. */
 void tn_json_check_keys(tn_json_reader *reader, const cJSON *object, const char *const *known);
+/* For an object whose keys are names of the user's choosing. */
+void tn_json_check_distinct_keys(tn_json_reader *reader, const cJSON *object);
 void tn_json_require(tn_json_reader *reader, const cJSON *object, const char *const *keys);
 /* Refuses a "version" above `newest`. A file without one is taken as version 1. */
 void tn_json_check_version(tn_json_reader *reader, const cJSON *object, int newest);

@@ -51,8 +51,17 @@ Test(json, a_syntax_error_has_its_place) {
     const char *const cases[][2] = {
         {"{\n  \"a\": [1, oops]\n}", "f:2:12: invalid JSON at \"oops]\""},
         {"{\"a\": [1", "the text ends too soon"},
-        {"", "f:1:1: invalid JSON: the text ends too soon"},
-        {"{} x", "f:1:4: "},
+        {"", "f:1:1: invalid JSON: the text is empty"},
+        {"{} x", "f:1:4: invalid JSON: more text follows"},
+        {"{\"a\": 1,}", "f:1:8: invalid JSON: remove the comma"},
+        {"{\"a\": [1,\n ]\n}", "f:1:9: invalid JSON: remove the comma"},
+        {"{\"a\": 1, // one\n}", "f:1:10: invalid JSON: comments are not allowed"},
+        {"{'a': 1}", "f:1:2: invalid JSON: text takes straight double quotes"},
+        {"{“a”: 1}", "f:1:2: invalid JSON: text takes straight double quotes"},
+        {"{a: 1}", "f:1:2: invalid JSON at \"a: 1}\""},
+        {"{\"a\": 1 \"b\": 2}", "f:1:9: invalid JSON: a comma or colon is missing"},
+        {"{\"a\": \"C:\\data\"}", "f:1:10: invalid JSON: write a backslash in text as \\\\"},
+        {"{\"a\": \"b}", "invalid JSON: this quote is never closed"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(GError) error = NULL;
