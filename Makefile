@@ -8,7 +8,7 @@ MAKEFLAGS += --no-print-directory
 SUBMAKE = $(MAKE) $(if $(findstring -j,$(MAKEFLAGS)),,-j$(JOBS))
 
 PACKAGES := gio-2.0 gmodule-no-export-2.0 gsl libcjson jansson libcurl libedit snappy libzstd \
-	liblz4 libdeflate libbrotlidec libxxhash
+	liblz4 libdeflate libbrotlidec libxxhash libpcre2-8
 LIBRARY_INCLUDES := $(patsubst -I%,-isystem %,$(filter-out -I/usr/include, \
 	$(shell pkg-config --cflags-only-I $(PACKAGES) 2>/dev/null)))
 LDLIBS := $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lpg_query -lcsv -lglpk -lmurmurhash -lm

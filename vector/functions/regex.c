@@ -1,23 +1,65 @@
 /* Regular expressions, in PCRE's syntax, and SIMILAR TO. As in PostgreSQL, a dot matches a line
- * break and $ only the very end. */
+ * break and $ only the very end. GRegex will not do: it checks the text's UTF-8 again after each
+ * match, which is quadratic, and it cannot bound backtracking. */
 #include "vector/function.h"
 #include "vector/functions/text.h"
 
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+
 typedef enum { PLAIN, CASELESS, SIMILAR } dialect;
 
-/* The last pattern that was compiled. */
+/* A row's error counts only once its whole batch has run. So after one row has used up its steps,
+ * the others get few. */
+enum { MAX_STEPS = 10 * 1000 * 1000, STEPS_AFTER_FAILURE = 10 * 1000, MAX_HEAP_KIB = 256 << 10 };
+
+/* The last pattern that was compiled, and its latest match. */
 typedef struct {
     GString *source, *next_source;
-    GRegexCompileFlags flags;
-    GRegex *regex;
-} cache;
+    uint32_t flags;
+    pcre2_code *code;
+    pcre2_match_context *limits;
+    pcre2_match_data *groups;
+    tn_text text;
+    int n_groups; /* that the match has set, counting itself; 0 if there is none */
+} matcher;
 
-static void cache_free(void *state) {
-    cache *done = state;
+static void matcher_free(void *state) {
+    matcher *done = state;
     g_string_free(done->source, true);
     g_string_free(done->next_source, true);
-    g_clear_pointer(&done->regex, g_regex_unref);
+    pcre2_code_free(done->code);
+    pcre2_match_context_free(done->limits);
+    pcre2_match_data_free(done->groups);
     g_free(done);
+}
+
+static matcher *matcher_of(tn_call *call) {
+    if (!call->state) {
+        matcher *new = call->state = g_new(matcher, 1);
+        *new = (matcher){.source = g_string_new(NULL),
+                         .next_source = g_string_new(NULL),
+                         .limits = pcre2_match_context_create(NULL)};
+        pcre2_set_match_limit(new->limits, MAX_STEPS);
+        pcre2_set_heap_limit(new->limits, MAX_HEAP_KIB);
+        call->free_state = matcher_free;
+    }
+    return call->state;
+}
+
+static void fail(tn_call *call, size_t row, int code) {
+    enum { SHOWN_CHARACTERS = 60, CAUSE_BYTES = 128 };
+    const char *source = matcher_of(call)->source->str;
+    g_autofree char *shown =
+        g_utf8_substring(source, 0, MIN(g_utf8_strlen(source, -1), SHOWN_CHARACTERS));
+    PCRE2_UCHAR cause[CAUSE_BYTES];
+    pcre2_get_error_message(code, cause, sizeof cause);
+    tn_call_fail(call, row,
+                 tn_arena_printf(call->arena, "the regular expression '%s': %s",
+                                 g_strdelimit(shown, "\r\n", ' '),
+                                 code == PCRE2_ERROR_MATCHLIMIT
+                                     ? "it backtracks past the limit of 10,000,000 steps"
+                                     : (const char *)cause));
 }
 
 static void translate_similar(tn_text pattern, tn_text escape, GString *out) {
@@ -40,14 +82,9 @@ static void translate_similar(tn_text pattern, tn_text escape, GString *out) {
     g_string_append(out, ")$");
 }
 
-/* The pattern of the second argument. NULL once the row has failed. */
-static const GRegex *compile(tn_call *call, size_t row, dialect kind) {
-    cache *last = call->state;
-    if (!last) {
-        last = call->state = g_new(cache, 1);
-        *last = (cache){.source = g_string_new(NULL), .next_source = g_string_new(NULL)};
-        call->free_state = cache_free;
-    }
+/* The pattern of the second argument. False once the row has failed. */
+static bool compile(tn_call *call, size_t row, dialect kind) {
+    matcher *last = matcher_of(call);
     const tn_text pattern = tn_text_argument(call, 1, row);
     GString *source = g_string_truncate(last->next_source, 0);
     if (kind == SIMILAR)
@@ -56,52 +93,74 @@ static const GRegex *compile(tn_call *call, size_t row, dialect kind) {
                           source);
     else
         g_string_append_len(source, pattern.bytes, (gssize)pattern.length);
-    GRegexCompileFlags flags =
-        G_REGEX_DOTALL | G_REGEX_DOLLAR_ENDONLY | (kind == CASELESS ? G_REGEX_CASELESS : 0);
-    if (last->regex && flags == last->flags && g_string_equal(source, last->source))
-        return last->regex;
-    g_clear_pointer(&last->regex, g_regex_unref);
-    *last = (cache){.source = source, .next_source = last->source, .flags = flags};
-    GError *error = NULL;
+    uint32_t flags = PCRE2_UTF | PCRE2_UCP | PCRE2_NEVER_BACKSLASH_C | PCRE2_DOTALL |
+                     PCRE2_DOLLAR_ENDONLY | (kind == CASELESS ? PCRE2_CASELESS : 0);
+    if (last->code && flags == last->flags && g_string_equal(source, last->source))
+        return true;
+    g_clear_pointer(&last->code, pcre2_code_free);
+    g_clear_pointer(&last->groups, pcre2_match_data_free);
+    last->next_source = last->source;
+    last->source = source;
+    last->flags = flags;
+    int fault;
+    PCRE2_SIZE offset;
     if (!g_utf8_validate_len(source->str, source->len, NULL))
         tn_call_fail(call, row, "a regular expression is not valid UTF-8");
-    else if (!(last->regex = g_regex_new(source->str, flags, 0, &error)))
-        tn_call_fail_with(call, row, error);
-    return last->regex;
+    else if ((last->code = pcre2_compile((PCRE2_SPTR)source->str, source->len, flags, &fault,
+                                         &offset, NULL)))
+        last->groups = pcre2_match_data_create_from_pattern(last->code, NULL);
+    else
+        fail(call, row, fault);
+    return last->code != NULL;
+}
+
+static bool match_from(tn_call *call, size_t row, matcher *match, size_t offset) {
+    int result = pcre2_match(match->code, (PCRE2_SPTR)match->text.bytes, match->text.length, offset,
+                             PCRE2_NO_UTF_CHECK, match->groups, match->limits);
+    match->n_groups = MAX(result, 0);
+    if (result >= PCRE2_ERROR_NOMATCH)
+        return true;
+    pcre2_set_match_limit(match->limits, STEPS_AFTER_FAILURE);
+    fail(call, row, result);
+    return false;
 }
 
 /* The first match in the first argument, or the lack of one. NULL once the row has failed. */
-static GMatchInfo *search(tn_call *call, size_t row, dialect kind) {
-    const GRegex *regex = compile(call, row, kind);
-    const tn_text text = tn_text_argument(call, 0, row);
-    if (!regex)
+static matcher *search(tn_call *call, size_t row, dialect kind) {
+    if (!compile(call, row, kind))
         return NULL;
-    if (!g_utf8_validate_len(text.bytes, text.length, NULL)) {
+    matcher *match = matcher_of(call);
+    match->text = tn_text_argument(call, 0, row);
+    if (!g_utf8_validate_len(match->text.bytes, match->text.length, NULL)) {
         tn_call_fail(call, row, "a regular expression was applied to text that is not valid UTF-8");
         return NULL;
     }
-    g_autoptr(GMatchInfo) match = NULL;
-    GError *error = NULL;
-    g_regex_match_full(regex, text.bytes, (gssize)text.length, 0, 0, &match, &error);
-    if (!error)
-        return g_steal_pointer(&match);
-    tn_call_fail_with(call, row, error);
-    return NULL;
+    return match_from(call, row, match, 0) ? match : NULL;
 }
 
-static void advance(tn_call *call, size_t row, GMatchInfo *match) {
-    GError *error = NULL;
-    if (!g_match_info_next(match, &error) && error)
-        tn_call_fail_with(call, row, error);
+static bool has_matched(const matcher *match) {
+    return match && match->n_groups > 0;
+}
+
+/* As in PostgreSQL, the search goes on a character past an empty match. */
+static void advance(tn_call *call, size_t row, matcher *match) {
+    const PCRE2_SIZE *bounds = pcre2_get_ovector_pointer(match->groups);
+    tn_text rest = tn_text_after(match->text, bounds[1]);
+    bool is_empty = bounds[0] >= bounds[1];
+    match->n_groups = 0;
+    if (!is_empty || rest.length > 0)
+        match_from(call, row, match,
+                   (size_t)(tn_text_skip(rest, is_empty).bytes - match->text.bytes));
 }
 
 /* Its bytes are NULL if the group took no part in the match. */
-static tn_text group_of(const GMatchInfo *match, int64_t group) {
-    int start, end;
-    if (!g_match_info_matches(match) || group < 0 || group >= g_match_info_get_match_count(match) ||
-        !g_match_info_fetch_pos(match, (int)group, &start, &end) || start < 0 || end < start)
+static tn_text group_of(const matcher *match, int64_t group) {
+    if (group < 0 || group >= match->n_groups)
         return (tn_text){0};
-    return (tn_text){g_match_info_get_string(match) + start, (size_t)(end - start)};
+    const PCRE2_SIZE *bounds = pcre2_get_ovector_pointer(match->groups) + 2 * group;
+    if (bounds[0] == PCRE2_UNSET || bounds[1] < bounds[0])
+        return (tn_text){0};
+    return (tn_text){match->text.bytes + bounds[0], bounds[1] - bounds[0]};
 }
 
 static dialect read_flags(tn_call *call, size_t row, size_t arg, bool *is_global) {
@@ -120,15 +179,13 @@ static dialect read_flags(tn_call *call, size_t row, size_t arg, bool *is_global
 
 static void matches(tn_call *call, size_t row) {
     bool is_similar = tn_call_variant(call) == SIMILAR;
-    g_autoptr(GMatchInfo) match =
-        search(call, row, is_similar ? SIMILAR : read_flags(call, row, 2, NULL));
-    call->out.vector.u8[row] = match && g_match_info_matches(match);
+    matcher *match = search(call, row, is_similar ? SIMILAR : read_flags(call, row, 2, NULL));
+    call->out.vector.u8[row] = has_matched(match);
 }
 
 static void count_matches(tn_call *call, size_t row) {
-    g_autoptr(GMatchInfo) match = search(call, row, PLAIN);
-    for (call->out.vector.i32[row] = 0; match && g_match_info_matches(match);
-         advance(call, row, match))
+    matcher *match = search(call, row, PLAIN);
+    for (call->out.vector.i32[row] = 0; has_matched(match); advance(call, row, match))
         call->out.vector.i32[row]++;
 }
 
@@ -138,7 +195,7 @@ static void return_or_empty(tn_call *call, size_t row, tn_text text) {
 
 /* StarRocks' spelling, which gives empty text where nothing matches. */
 static void extract(tn_call *call, size_t row) {
-    g_autoptr(GMatchInfo) match = search(call, row, PLAIN);
+    matcher *match = search(call, row, PLAIN);
     if (match)
         return_or_empty(call, row,
                         group_of(match, call->n_args > 2 ? tn_call_integer(call, 2, row) : 0));
@@ -146,10 +203,10 @@ static void extract(tn_call *call, size_t row) {
 
 /* The variant is the group wanted, if the pattern has it. */
 static void first_match(tn_call *call, size_t row) {
-    g_autoptr(GMatchInfo) match = search(call, row, PLAIN);
+    matcher *match = search(call, row, PLAIN);
     if (!match)
         return;
-    int n_groups = g_regex_get_capture_count(g_match_info_get_regex(match));
+    int n_groups = (int)pcre2_get_ovector_count(match->groups) - 1;
     const tn_text found = group_of(match, MIN(tn_call_variant(call), n_groups));
     if (found.bytes)
         tn_text_return(call, row, found);
@@ -158,7 +215,7 @@ static void first_match(tn_call *call, size_t row) {
 }
 
 /* \1 to \9 stand for groups, \& and \0 for the whole match, and \\ for a backslash. */
-static void append_replacement(GString *out, tn_text replacement, const GMatchInfo *match) {
+static void append_replacement(GString *out, tn_text replacement, const matcher *match) {
     for (size_t i = 0; i < replacement.length; i++) {
         const bool is_escape = replacement.bytes[i] == '\\' && i + 1 < replacement.length;
         const int next = is_escape ? replacement.bytes[i + 1] : 0;
@@ -172,11 +229,10 @@ static void append_replacement(GString *out, tn_text replacement, const GMatchIn
 
 static void replace(tn_call *call, size_t row) {
     bool is_global = false;
-    g_autoptr(GMatchInfo) match = search(call, row, read_flags(call, row, 3, &is_global));
+    matcher *match = search(call, row, read_flags(call, row, 3, &is_global));
     g_autoptr(GString) out = g_string_new(NULL);
     tn_text rest = tn_text_argument(call, 0, row);
-    for (; match && g_match_info_matches(match) && out->len <= TN_CALL_MAX_TEXT_BYTES;
-         advance(call, row, match)) {
+    for (; has_matched(match) && out->len <= TN_CALL_MAX_TEXT_BYTES; advance(call, row, match)) {
         const tn_text found = group_of(match, 0);
         if (!found.bytes || found.bytes < rest.bytes)
             continue;
