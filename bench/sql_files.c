@@ -1,7 +1,5 @@
 #include "bench/sql_files.h"
 
-#include "base/file.h"
-
 #include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
@@ -36,7 +34,7 @@ const char *tn_sql_file_stem(tn_arena *arena, const char *path) {
 
 bool tn_sql_file_read(tn_arena *arena, const char *path, tn_statement_list *statements,
                       GError **error) {
-    g_autofree char *text = tn_file_read_text(path, error);
+    g_autofree char *text = tn_sql_read_file(path, error);
     *statements = (tn_statement_list){0};
     return text &&
            tn_sql_split(arena, (tn_sql_source){.name = path, .text = tn_arena_strdup(arena, text)},

@@ -1,6 +1,5 @@
 #include "cli/options.h"
 
-#include "base/file.h"
 #include "base/units.h"
 #include "cli/output.h"
 
@@ -292,7 +291,7 @@ bool tn_options_read_sql(const tn_options *options, tn_sql_source *source, GErro
     }
     bool is_piped = options->operands.n == 0 || strcmp(options->operands.items[0], "-") == 0;
     const char *path = is_piped ? "/dev/stdin" : options->operands.items[0];
-    g_autofree char *text = tn_file_read_text(path, error);
+    g_autofree char *text = tn_sql_read_file(path, error);
     if (!text)
         return false;
     *source = (tn_sql_source){.name = is_piped ? "<standard input>" : path,

@@ -4,6 +4,9 @@
 #include "vector/expr_internal.h"
 #include "vector/function.h"
 
+#include <assert.h>
+#include <wchar.h>
+
 const tn_expr *tn_expr_node(tn_arena *arena, tn_expr shape, const tn_expr *const *args,
                             size_t n_args) {
     tn_expr *expr = TN_NEW(arena, tn_expr);
@@ -155,11 +158,11 @@ void tn_expr_add_slots(tn_arena *arena, const tn_expr *expr, tn_slot_list *slots
 }
 
 ptrdiff_t tn_slot_find(tn_slot_list slots, tn_slot slot) {
-    for (size_t i = 0; i < slots.n; i++) {
-        if (slots.items[i] == slot)
-            return (ptrdiff_t)i;
-    }
-    return -1;
+    /* The C library's vectorized search of 32-bit words, for lists of thousands of columns. */
+    static_assert(sizeof(wchar_t) == sizeof(tn_slot), "a slot is searched for as a wide character");
+    const wchar_t *words = (const wchar_t *)slots.items;
+    const wchar_t *found = slots.n > 0 ? wmemchr(words, (wchar_t)slot, slots.n) : NULL;
+    return found ? found - words : -1;
 }
 
 bool tn_slots_contain(tn_slot_list slots, tn_slot slot) {

@@ -9,6 +9,14 @@ static bool is_truth(const tn_expr *expr, bool truth) {
     return expr->kind == TN_EXPR_CONSTANT && !expr->value.is_null && expr->value.integer == truth;
 }
 
+/* A plan has no limit on its text, as a run has, and a few words of SQL can make 256 MiB. */
+static bool is_too_long_to_keep(const tn_arena *arena, const tn_value *value) {
+    enum { SHORT_BYTES = 1 << 10, ARENA_BYTES = 64 << 20 };
+    return !value->is_null && tn_type_storage(value->type) == TN_STORAGE_STRING &&
+           value->string.length > SHORT_BYTES &&
+           tn_arena_bytes(arena) + value->string.length > ARENA_BYTES;
+}
+
 const tn_expr *tn_expr_fold_operation(tn_arena *arena, const tn_expr *expr) {
     for (size_t i = 0; i < expr->args.n; i++) {
         if (expr->args.items[i]->kind != TN_EXPR_CONSTANT)
@@ -23,7 +31,8 @@ const tn_expr *tn_expr_fold_operation(tn_arena *arena, const tn_expr *expr) {
     tn_batch result;
     if (!tn_evaluator_run(evaluator, &(tn_batch){.n_rows = 1}, &result, NULL))
         return expr;
-    return tn_expr_constant(arena, tn_vector_get(&result.columns[0], 0));
+    value = tn_vector_get(&result.columns[0], 0);
+    return is_too_long_to_keep(arena, &value) ? expr : tn_expr_constant(arena, value);
 }
 
 static const tn_expr *fold_connective(tn_arena *arena, const tn_expr *expr) {

@@ -1,6 +1,5 @@
 #include "bench/estimate/workload.h"
 
-#include "base/file.h"
 #include "bench/estimate/qgen.h"
 #include "bench/sql_files.h"
 
@@ -116,7 +115,7 @@ static bool add_statements(tn_arena *arena, tn_sql_source source, annotation_lis
 
 static bool read_file(tn_arena *arena, const char *path, bool is_only_file, tn_query_list *workload,
                       GError **error) {
-    g_autofree char *raw = tn_file_read_text(path, error);
+    g_autofree char *raw = tn_sql_read_file(path, error);
     if (!raw)
         return false;
     char *text = tn_arena_strdup(arena, raw);

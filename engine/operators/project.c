@@ -2,6 +2,10 @@
 #include "engine/operators/operator.h"
 #include "vector/evaluator.h"
 
+/* An evaluator holds a batch of each column. Those of a large CUBE would take gigabytes together,
+ * so those past this many columns are dropped after use. */
+enum { MAX_KEPT_COLUMNS = 2048 };
+
 /* Evaluates each of its lists of expressions on every batch. */
 typedef struct {
     tn_operator base;
@@ -18,8 +22,11 @@ static bool emit_list(projector *op, size_t thread, size_t list, const tn_batch 
     if (!*evaluator)
         *evaluator = tn_evaluator_new(op->lists.items[list], op->inputs);
     tn_batch output;
-    return tn_evaluator_run(*evaluator, batch, &output, error) &&
-           next.accept(next.context, &output, error);
+    bool ok = tn_evaluator_run(*evaluator, batch, &output, error) &&
+              next.accept(next.context, &output, error);
+    if (list * op->base.yields.n > MAX_KEPT_COLUMNS)
+        g_clear_pointer(evaluator, tn_evaluator_free);
+    return ok;
 }
 
 static bool project(tn_operator *self, size_t thread, G_GNUC_UNUSED size_t child,

@@ -73,10 +73,13 @@ static bool is_mirror_image(const tn_expr *a, const tn_expr *b) {
            tn_expr_equal(a->args.items[1], b->args.items[0]);
 }
 
+static bool is_same_conjunct(const tn_expr *a, const tn_expr *b) {
+    return tn_expr_equal(a, b) || is_mirror_image(a, b);
+}
+
 ptrdiff_t tn_conjuncts_find(tn_expr_list conjuncts, const tn_expr *conjunct) {
     for (size_t i = 0; i < conjuncts.n; i++) {
-        if (tn_expr_equal(conjuncts.items[i], conjunct) ||
-            is_mirror_image(conjuncts.items[i], conjunct))
+        if (is_same_conjunct(conjuncts.items[i], conjunct))
             return (ptrdiff_t)i;
     }
     return -1;
@@ -89,6 +92,39 @@ bool tn_conjuncts_contain(tn_expr_list conjuncts, const tn_expr *conjunct) {
 void tn_conjuncts_add(tn_arena *arena, tn_expr_list *conjuncts, const tn_expr *conjunct) {
     if (!tn_conjuncts_contain(*conjuncts, conjunct))
         TN_PUSH(arena, conjuncts, conjunct);
+}
+
+tn_conjunct_set tn_conjunct_set_of(tn_arena *arena, tn_expr_list conjuncts) {
+    tn_conjunct_set set = {0};
+    for (size_t i = 0; i < conjuncts.n; i++)
+        tn_conjunct_set_put(arena, &set, i, conjuncts.items[i]);
+    return set;
+}
+
+ptrdiff_t tn_conjunct_set_find(const tn_conjunct_set *set, const tn_expr *conjunct) {
+    for (tn_hash_search at = {&set->index, .hash = tn_expr_hash(conjunct)};
+         tn_hash_search_next(&at);) {
+        if (is_same_conjunct(set->list.items[at.position], conjunct))
+            return (ptrdiff_t)at.position;
+    }
+    return -1;
+}
+
+void tn_conjunct_set_put(tn_arena *arena, tn_conjunct_set *set, size_t position,
+                         const tn_expr *conjunct) {
+    bool is_indexed =
+        position < set->list.n && is_same_conjunct(set->list.items[position], conjunct);
+    if (!is_indexed)
+        tn_hash_index_add(arena, &set->index, tn_expr_hash(conjunct), position);
+    if (position < set->list.n)
+        set->list.items[position] = conjunct;
+    else
+        TN_PUSH(arena, &set->list, conjunct);
+}
+
+void tn_conjunct_set_add(tn_arena *arena, tn_conjunct_set *set, const tn_expr *conjunct) {
+    if (tn_conjunct_set_find(set, conjunct) < 0)
+        tn_conjunct_set_put(arena, set, set->list.n, conjunct);
 }
 
 tn_expr_list tn_conjuncts_of(tn_arena *arena, const tn_expr *expr) {

@@ -1,6 +1,7 @@
 /* model/optimizer/exprs.h: questions that several rules ask of expressions and slots. */
 #pragma once
 #include "model/plan/plan.h"
+#include "vector/expr_hash.h"
 
 /* Those of `slots` that are also in `others`, in the same order. */
 tn_slot_list tn_slots_among(tn_arena *arena, tn_slot_list slots, tn_slot_list others);
@@ -25,6 +26,20 @@ const tn_expr *tn_expr_with_origin(tn_arena *arena, const tn_expr *expr, tn_conj
 ptrdiff_t tn_conjuncts_find(tn_expr_list conjuncts, const tn_expr *conjunct); /* or -1 */
 bool tn_conjuncts_contain(tn_expr_list conjuncts, const tn_expr *conjunct);
 void tn_conjuncts_add(tn_arena *arena, tn_expr_list *conjuncts, const tn_expr *conjunct);
+
+/* The same for lists that may be long. It starts zeroed. */
+typedef struct {
+    tn_expr_list list;
+    tn_hash_index index;
+} tn_conjunct_set;
+
+tn_conjunct_set tn_conjunct_set_of(tn_arena *arena, tn_expr_list conjuncts);
+ptrdiff_t tn_conjunct_set_find(const tn_conjunct_set *set, const tn_expr *conjunct);
+/* Replaces the conjunct at a position, or appends it if that is the list's length. */
+void tn_conjunct_set_put(tn_arena *arena, tn_conjunct_set *set, size_t position,
+                         const tn_expr *conjunct);
+void tn_conjunct_set_add(tn_arena *arena, tn_conjunct_set *set, const tn_expr *conjunct);
+
 tn_expr_list tn_conjuncts_of(tn_arena *arena, const tn_expr *expr);
 /* The same conjuncts on other columns. */
 tn_expr_list tn_conjuncts_rename(const tn_plan *plan, tn_expr_list conjuncts, tn_slot_list from,

@@ -116,6 +116,6 @@ bool tn_sql_load_schema(tn_catalog *catalog, tn_sql_source source, GError **erro
 }
 
 bool tn_sql_load_schema_file(tn_catalog *catalog, const char *path, GError **error) {
-    g_autofree char *text = tn_file_read_text(path, error);
+    g_autofree char *text = tn_sql_read_file(path, error);
     return text && tn_sql_load_schema(catalog, (tn_sql_source){path, text}, error);
 }

@@ -24,6 +24,9 @@ typedef struct {
     const char *name, *text;
 } tn_sql_source;
 
+/* The text of a file of statements, which the caller frees. */
+char *tn_sql_read_file(const char *path, GError **error);
+
 typedef struct {
     tn_statement_kind kind;
     struct {

@@ -1,5 +1,12 @@
 /* model/sql/statement.c: finds the statements of a text and tells their kinds. */
+#include "base/file.h"
 #include "model/sql/token.h"
+
+enum { MAX_FILE_BYTES = 64 << 20 };
+
+char *tn_sql_read_file(const char *path, GError **error) {
+    return tn_file_read_text_within(path, MAX_FILE_BYTES, error);
+}
 
 static bool refuse(const tn_statement *statement, const tn_token *token, const char *what,
                    GError **error) {

@@ -4,6 +4,9 @@
 
 /* CTEs that each read the one before twice would double the plan at every step. */
 enum { MAX_INLINED_NODES = 2000 };
+/* A trial plans all that its CTE reads, so hundreds of nested ones would take gigabytes. Past this
+ * much memory the rest stay shared. */
+enum { MAX_TRIAL_BYTES = 128 << 20 };
 
 typedef struct {
     const tn_optimizer *optimizer;
@@ -166,10 +169,16 @@ static bool should_inline(const inliner *in, tn_node *with, tn_node_list readers
 
 static tn_node *visit(inliner *in, tn_node *node);
 
+static void end_trials_if_costly(inliner *in) {
+    if (tn_arena_bytes(in->optimizer->arena) > MAX_TRIAL_BYTES)
+        in->trial = NULL;
+}
+
 /* Later CTEs are decided first, as inlining one adds readers to those that it reads. */
 static tn_node *visit_with(inliner *in, tn_node *with) {
     tn_node **children = with->children.items;
     children[0] = visit(in, children[0]);
+    end_trials_if_costly(in);
     if (in->trial && tn_node_count_ctes(children[1]) > 0) {
         const tn_winner *whole = try_plan(in, children[0], (tn_expr_list){0}, children[0]->outputs);
         if (!whole)
@@ -177,6 +186,7 @@ static tn_node *visit_with(inliner *in, tn_node *with) {
         tn_estimation_define_cte(in->trial, with->with.id, whole->node);
     }
     children[1] = visit(in, children[1]);
+    end_trials_if_costly(in);
     tn_node_list readers = readers_of(in->optimizer->arena, with);
     if (!should_inline(in, with, readers)) {
         in->kept_any = true;

@@ -2,6 +2,9 @@
  * Source: StarRocks, ScalarRangePredicateExtractor. */
 #include "model/optimizer/rewrite/rewrite.h"
 
+/* Merging compares each conjunct with all the others, so a longer list only loses its repeats. */
+enum { MAX_MERGED = 1000 };
+
 typedef enum { LOWER = 1, UPPER = -1 } side; /* the direction in which a bound gets tighter */
 
 typedef struct {
@@ -101,13 +104,14 @@ static bool limits(const tn_expr *conjunct, const tn_expr *column) {
     return limited && limited->slot == column->slot;
 }
 
-static bool merge_into(tn_arena *arena, tn_expr_list merged, const tn_expr *conjunct) {
+static bool merge_into(tn_arena *arena, tn_conjunct_set *merged, const tn_expr *conjunct) {
     const tn_expr *column = limited_column(conjunct);
-    for (size_t i = 0; column && i < merged.n; i++) {
+    for (size_t i = 0; column && i < merged->list.n; i++) {
+        const tn_expr *earlier = merged->list.items[i];
         const tn_expr *both =
-            limits(merged.items[i], column) ? merge_limits(arena, merged.items[i], conjunct) : NULL;
+            limits(earlier, column) ? merge_limits(arena, earlier, conjunct) : NULL;
         if (both) {
-            merged.items[i] = both;
+            tn_conjunct_set_put(arena, merged, i, both);
             return true;
         }
     }
@@ -115,17 +119,17 @@ static bool merge_into(tn_arena *arena, tn_expr_list merged, const tn_expr *conj
 }
 
 tn_expr_list tn_rewrite_merge_conjuncts(const tn_optimizer *optimizer, tn_expr_list conjuncts) {
-    bool merges = tn_optimizer_uses(optimizer, TN_RULE_MERGE_RANGES);
-    tn_expr_list merged = {0};
+    bool merges = tn_optimizer_uses(optimizer, TN_RULE_MERGE_RANGES) && conjuncts.n <= MAX_MERGED;
+    tn_conjunct_set merged = {0};
     for (size_t i = 0; i < conjuncts.n; i++) {
         const tn_expr *conjunct = conjuncts.items[i];
-        ptrdiff_t twin = merged.n > 0 ? tn_conjuncts_find(merged, conjunct) : -1;
-        if (twin >= 0 && merged.items[twin]->origin != TN_CONJUNCT_WRITTEN)
-            merged.items[twin] = conjunct;
-        if (twin < 0 && !(merges && merge_into(optimizer->arena, merged, conjunct)))
-            TN_PUSH(optimizer->arena, &merged, conjunct);
+        ptrdiff_t twin = tn_conjunct_set_find(&merged, conjunct);
+        if (twin >= 0 && merged.list.items[twin]->origin != TN_CONJUNCT_WRITTEN)
+            merged.list.items[twin] = conjunct;
+        if (twin < 0 && !(merges && merge_into(optimizer->arena, &merged, conjunct)))
+            tn_conjunct_set_put(optimizer->arena, &merged, merged.list.n, conjunct);
     }
-    return merged;
+    return merged.list;
 }
 
 /* What some branches of an OR allow a column. */
@@ -156,6 +160,7 @@ static allowance allowed_by_branch(tn_arena *arena, const tn_expr *branch, const
 
 static allowance allowed_by_any(tn_arena *arena, const tn_expr *any, const tn_expr *column) {
     allowance all = allowed_by_branch(arena, any->args.items[0], column);
+    tn_conjunct_set values = tn_conjunct_set_of(arena, all.values);
     for (size_t i = 1; i < any->args.n && (all.lower.constant || all.upper.constant); i++) {
         allowance branch = allowed_by_branch(arena, any->args.items[i], column);
         if (compare_bounds(all.lower, branch.lower, LOWER) > 0)
@@ -164,8 +169,9 @@ static allowance allowed_by_any(tn_arena *arena, const tn_expr *any, const tn_ex
             all.upper = branch.upper;
         all.is_listed &= branch.is_listed;
         for (size_t k = 0; all.is_listed && k < branch.values.n; k++)
-            tn_conjuncts_add(arena, &all.values, branch.values.items[k]);
+            tn_conjunct_set_add(arena, &values, branch.values.items[k]);
     }
+    all.values = values.list;
     return all;
 }
 
@@ -188,7 +194,7 @@ static tn_expr_list implied_for(tn_arena *arena, const tn_expr *any, const tn_ex
 }
 
 static void add_implied_by(const tn_optimizer *optimizer, const tn_expr *any,
-                           tn_expr_list *conjuncts) {
+                           tn_conjunct_set *conjuncts) {
     tn_arena *arena = optimizer->arena;
     tn_slot_list slots = {0};
     tn_expr_add_slots(arena, any->args.items[0], &slots);
@@ -196,7 +202,7 @@ static void add_implied_by(const tn_optimizer *optimizer, const tn_expr *any,
         tn_expr_list implied = tn_rewrite_simplify(
             optimizer, implied_for(arena, any, tn_plan_column(optimizer->plan, slots.items[i])));
         for (size_t k = 0; k < implied.n; k++)
-            tn_conjuncts_add(
+            tn_conjunct_set_add(
                 arena, conjuncts,
                 tn_expr_with_origin(arena, implied.items[k], TN_CONJUNCT_IMPLIED_BY_OR));
     }
@@ -205,10 +211,12 @@ static void add_implied_by(const tn_optimizer *optimizer, const tn_expr *any,
 void tn_rewrite_add_implied(const tn_optimizer *optimizer, tn_expr_list *conjuncts) {
     if (!tn_optimizer_uses(optimizer, TN_RULE_IMPLIED_CONJUNCTS))
         return;
-    for (size_t i = 0, n = conjuncts->n; i < n; i++) {
+    tn_conjunct_set all = tn_conjunct_set_of(optimizer->arena, *conjuncts);
+    for (size_t i = 0; i < conjuncts->n; i++) {
         if (conjuncts->items[i]->kind == TN_EXPR_OR)
-            add_implied_by(optimizer, conjuncts->items[i], conjuncts);
+            add_implied_by(optimizer, conjuncts->items[i], &all);
     }
+    *conjuncts = all.list;
 }
 
 void tn_rewrite_imply_conjuncts(const tn_optimizer *optimizer, tn_node *node) {

@@ -3,6 +3,26 @@
 
 #include "model/optimizer/decorrelate/decorrelate.h"
 
+/* Each block of joins is planned with tables that have an entry for every column of the query. */
+static const double MAX_BLOCK_COLUMNS = 2e7;
+
+static size_t count_join_blocks(const tn_node *node, bool is_under_join) {
+    bool is_join = node->kind == TN_NODE_JOIN;
+    size_t n = is_join && !is_under_join;
+    for (size_t i = 0; i < node->children.n; i++)
+        n += count_join_blocks(node->children.items[i], is_join);
+    return n;
+}
+
+static bool check_size(const tn_plan *plan, GError **error) {
+    size_t n_blocks = count_join_blocks(plan->root, false);
+    return (double)n_blocks * (double)plan->slots.n <= MAX_BLOCK_COLUMNS ||
+           tn_fail(error, TN_ERROR_LIMIT,
+                   "the query has %zu blocks of joins and %zu columns, whose product is past the "
+                   "limit of %.0f",
+                   n_blocks, plan->slots.n, MAX_BLOCK_COLUMNS);
+}
+
 static tn_node *push_and_prune(const tn_optimizer *optimizer, tn_node *root, tn_slot_list needed,
                                tn_round round) {
     if (tn_optimizer_uses(optimizer, TN_RULE_OUTER_TO_INNER))
@@ -23,7 +43,7 @@ tn_node *tn_rewrite_finish(const tn_optimizer *optimizer, tn_node *root, tn_slot
 
 bool tn_rewrite_plan(const tn_optimizer *optimizer, GError **error) {
     tn_plan *plan = optimizer->plan;
-    if (!tn_decorrelate(plan, error))
+    if (!tn_decorrelate(plan, error) || !check_size(plan, error))
         return false;
     tn_slot_list result = {0};
     for (size_t i = 0; i < plan->result.n; i++)

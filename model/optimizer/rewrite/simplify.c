@@ -50,9 +50,11 @@ static const tn_expr *equalities_to_in(tn_arena *arena, const tn_expr *any) {
 static tn_expr_list common_factors(tn_arena *arena, const tn_expr *any) {
     tn_expr_list common = tn_conjuncts_of(arena, any->args.items[0]);
     for (size_t i = 1; i < any->args.n && common.n > 0; i++) {
-        tn_expr_list branch = tn_conjuncts_of(arena, any->args.items[i]), kept = {0};
+        tn_conjunct_set branch =
+            tn_conjunct_set_of(arena, tn_conjuncts_of(arena, any->args.items[i]));
+        tn_expr_list kept = {0};
         for (size_t k = 0; k < common.n; k++) {
-            if (tn_conjuncts_contain(branch, common.items[k]))
+            if (tn_conjunct_set_find(&branch, common.items[k]) >= 0)
                 TN_PUSH(arena, &kept, common.items[k]);
         }
         common = kept;
@@ -64,11 +66,12 @@ static tn_expr_list common_factors(tn_arena *arena, const tn_expr *any) {
 static const tn_expr *lift_factors(const tn_optimizer *optimizer, const tn_expr *any,
                                    tn_expr_list factors) {
     tn_arena *arena = optimizer->arena;
+    tn_conjunct_set lifted = tn_conjunct_set_of(arena, factors);
     tn_expr_list branches = {0};
     for (size_t i = 0; i < any->args.n; i++) {
         tn_expr_list branch = tn_conjuncts_of(arena, any->args.items[i]), rest = {0};
         for (size_t k = 0; k < branch.n; k++) {
-            if (!tn_conjuncts_contain(factors, branch.items[k]))
+            if (tn_conjunct_set_find(&lifted, branch.items[k]) < 0)
                 TN_PUSH(arena, &rest, branch.items[k]);
         }
         if (rest.n == 0)

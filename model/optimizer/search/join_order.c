@@ -187,11 +187,17 @@ static void order_as_written(orderer *o) {
     }
 }
 
+/* The search estimates every column for about each pair of relations. */
+static bool is_too_wide_to_search(const tn_join_graph *graph) {
+    enum { MAX_ESTIMATED_COLUMNS = 2 * 1000 * 1000 };
+    return graph->relations.n * graph->relations.n * graph->slots.n > MAX_ESTIMATED_COLUMNS;
+}
+
 void tn_join_graph_enumerate(const tn_search *search, tn_join_graph *graph) {
     orderer o = {search, graph, .n_units = graph->relations.n};
     for (size_t i = 0; i < o.n_units; i++)
         o.units[i] = tn_bitset_of(i);
-    if (tn_optimizer_uses(search->optimizer, TN_RULE_JOIN_REORDER))
+    if (tn_optimizer_uses(search->optimizer, TN_RULE_JOIN_REORDER) && !is_too_wide_to_search(graph))
         order_by_cost(&o);
     else
         order_as_written(&o);

@@ -31,6 +31,12 @@ bool tn_bind_grow(tn_binder *binder, size_t size) {
                         TN_BIND_MAX_SIZE);
 }
 
+bool tn_bind_check_width(tn_binder *binder, size_t n_columns, const char *list) {
+    return n_columns <= TN_BIND_MAX_COLUMNS ||
+           tn_bind_fail(binder, TN_ERROR_LIMIT, "%s has more than the limit of %d columns", list,
+                        TN_BIND_MAX_COLUMNS);
+}
+
 bool tn_bind_descend(tn_binder *binder) {
     return ++binder->depth <= TN_SQL_MAX_DEPTH ||
            tn_bind_fail(binder, TN_ERROR_LIMIT,
@@ -55,15 +61,17 @@ tn_slot tn_bind_new_slot(tn_binder *binder, const char *name, tn_type type) {
 }
 
 tn_slot tn_bind_slot_of(tn_binder *binder, const tn_block *block, const tn_expr *expr,
-                        const char *name, tn_projection_list *projections) {
+                        const char *name, tn_computed *projections) {
     if (expr->kind == TN_EXPR_COLUMN && !tn_slots_contain(block->outer_slots, expr->slot))
         return expr->slot;
-    for (size_t i = 0; i < projections->n; i++) {
-        if (tn_expr_equal(projections->items[i].expr, expr))
-            return projections->items[i].slot;
+    uint64_t hash = tn_expr_hash(expr);
+    for (tn_hash_search at = {&projections->index, .hash = hash}; tn_hash_search_next(&at);) {
+        if (tn_expr_equal(projections->list.items[at.position].expr, expr))
+            return projections->list.items[at.position].slot;
     }
     tn_slot slot = tn_bind_new_slot(binder, name ? name : "expr", expr->type);
-    TN_PUSH(binder->arena, projections, (tn_projection){slot, expr});
+    tn_hash_index_add(binder->scratch, &projections->index, hash, projections->list.n);
+    TN_PUSH(binder->arena, &projections->list, (tn_projection){slot, expr});
     return slot;
 }
 

@@ -4,6 +4,7 @@
 #pragma once
 #include "model/plan/row_number.h"
 #include "model/sql/parse.h"
+#include "vector/expr_hash.h"
 
 /* A column that a name can refer to. A table's column joins its scan when it is first used. */
 typedef struct {
@@ -56,20 +57,28 @@ typedef struct {
 
 typedef TN_LIST(tn_index_list) tn_grouping_sets;
 
+/* Projections that are all different. */
+typedef struct {
+    tn_projection_list list;
+    tn_hash_index index;
+} tn_computed;
+
 typedef struct {
     TN_LIST(tn_group_key) keys;
     tn_grouping_sets sets; /* of positions among the keys */
     tn_node *repeat;       /* NULL for one set */
     tn_aggregate_column_list calls;
+    tn_hash_index key_index, call_index;
     tn_node_list applies; /* these run first, and then the projections */
-    tn_projection_list projections;
+    tn_computed projections;
     tn_reference ungrouped; /* the first mention that is wrong if the block aggregates */
 } tn_grouping;
 
 typedef struct {
     tn_node_list nodes;
-    tn_node_list applies; /* these run first, and then the projections */
-    tn_projection_list projections;
+    tn_hash_index column_index; /* of positions within whichever node */
+    tn_node_list applies;       /* these run first, and then the projections */
+    tn_computed projections;
 } tn_windowing;
 
 /* One SELECT, or any other place where names are looked up. */
@@ -134,6 +143,8 @@ const tn_expr *tn_bind_checked(const tn_binder *binder, const tn_expr *expr);
  * counted in terms and columns. */
 enum { TN_BIND_MAX_SIZE = 1000000, TN_BIND_MAX_COLUMNS = 10000 };
 bool tn_bind_grow(tn_binder *binder, size_t size);
+/* Refuses more than TN_BIND_MAX_COLUMNS in a list, such as "ORDER BY". */
+bool tn_bind_check_width(tn_binder *binder, size_t n_columns, const char *list);
 /* The caller lowers binder->depth again. */
 bool tn_bind_descend(tn_binder *binder);
 /* Parses a query, counts its size and makes it the one that places refer to. */
@@ -142,7 +153,7 @@ bool tn_bind_open(tn_binder *binder, tn_sql_source source, size_t start);
 tn_slot tn_bind_new_slot(tn_binder *binder, const char *name, tn_type type);
 /* A slot for the expression: its own if it is a column of the block, or else a projection's. */
 tn_slot tn_bind_slot_of(tn_binder *binder, const tn_block *block, const tn_expr *expr,
-                        const char *name, tn_projection_list *projections);
+                        const char *name, tn_computed *projections);
 /* Puts the applies on the node, in order, and the projections on them. */
 tn_node *tn_bind_extend(tn_binder *binder, tn_node *node, tn_node_list applies,
                         tn_projection_list projections);

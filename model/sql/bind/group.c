@@ -6,9 +6,12 @@
 enum { MAX_SETS = 4096, MAX_GROUPING_ARGS = 31 };
 
 static ptrdiff_t find_key(const tn_grouping *grouping, const tn_expr *expr) {
-    for (size_t i = 0; i < grouping->keys.n; i++) {
-        if (tn_expr_equal(grouping->keys.items[i].expr, expr))
-            return (ptrdiff_t)i;
+    if (grouping->keys.n == 0)
+        return -1;
+    for (tn_hash_search at = {&grouping->key_index, .hash = tn_expr_hash(expr)};
+         tn_hash_search_next(&at);) {
+        if (tn_expr_equal(grouping->keys.items[at.position].expr, expr))
+            return (ptrdiff_t)at.position;
     }
     return -1;
 }
@@ -51,15 +54,15 @@ static bool add_keys(tn_binder *binder, tn_block *block, const tn_ast *ast, tn_i
         tn_slot slot =
             tn_bind_slot_of(binder, block, expr, item && !item->is_unnamed ? item->name : NULL,
                             &grouping->projections);
+        tn_hash_index_add(binder->scratch, &grouping->key_index, tn_expr_hash(expr),
+                          grouping->keys.n);
         TN_PUSH(binder->scratch, &grouping->keys, (tn_group_key){expr, slot, slot});
     }
     ptrdiff_t key = find_key(grouping, expr);
     if (item)
         item->group_key = key;
     TN_PUSH(binder->scratch, set, (size_t)key);
-    return grouping->keys.n <= TN_BIND_MAX_COLUMNS ||
-           tn_bind_fail(binder, TN_ERROR_LIMIT, "GROUP BY has more than the limit of %d keys",
-                        TN_BIND_MAX_COLUMNS);
+    return tn_bind_check_width(binder, grouping->keys.n, "GROUP BY");
 }
 
 static bool add_set(tn_binder *binder, tn_index_list set, tn_grouping_sets *sets) {
@@ -276,10 +279,12 @@ const tn_expr *tn_bind_add_aggregate(tn_binder *binder, tn_block *block, tn_aggr
     tn_grouping *grouping = &block->grouping;
     if (grouping->repeat && grouping->repeat->repeat.totals.n > 0)
         call.args = as_input_column(binder, block, call.args);
-    for (size_t i = 0; i < grouping->calls.n; i++) {
-        if (tn_aggregate_call_equal(&grouping->calls.items[i].call, &call))
-            return tn_plan_column(binder->plan, grouping->calls.items[i].slot);
+    uint64_t hash = tn_expr_list_hash(call.args);
+    for (tn_hash_search at = {&grouping->call_index, .hash = hash}; tn_hash_search_next(&at);) {
+        if (tn_aggregate_call_equal(&grouping->calls.items[at.position].call, &call))
+            return tn_plan_column(binder->plan, grouping->calls.items[at.position].slot);
     }
+    tn_hash_index_add(binder->scratch, &grouping->call_index, hash, grouping->calls.n);
     tn_slot slot = tn_bind_new_slot(binder, tn_aggregate_name(call.function), call.type);
     binder->plan->slots.items[slot].nullable = call.function != TN_AGGREGATE_COUNT;
     TN_PUSH(binder->arena, &grouping->calls, (tn_aggregate_column){.call = call, .slot = slot});
@@ -296,8 +301,12 @@ tn_node *tn_bind_aggregation(tn_binder *binder, tn_block *block, tn_node *input)
                                  "the column \"%s\" must be in GROUP BY or inside an aggregate",
                                  grouping->ungrouped.name);
     }
+    /* Each set passes on the input of every aggregate. */
+    if (!tn_bind_check_width(binder, grouping->calls.n, "the list of aggregates") ||
+        !tn_bind_grow(binder, grouping->sets.n * grouping->calls.n))
+        return NULL;
     tn_aggregate aggregate = {.columns = grouping->calls};
-    tn_node *node = tn_bind_extend(binder, input, grouping->applies, grouping->projections);
+    tn_node *node = tn_bind_extend(binder, input, grouping->applies, grouping->projections.list);
     if (grouping->repeat) {
         TN_PUSH(binder->arena, &grouping->repeat->children, node);
         node = grouping->repeat;

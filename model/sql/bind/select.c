@@ -4,7 +4,7 @@
 /* What is computed last: the select list, and the keys of ORDER BY and DISTINCT ON. */
 typedef struct {
     tn_node_list applies;
-    tn_projection_list projections;
+    tn_computed projections;
     tn_scope columns;
     tn_slot_list slots; /* of those columns, once each */
     tn_sort_key_list order;
@@ -80,10 +80,8 @@ static bool list_items(tn_binder *binder, tn_block *block) {
             return false;
         if (!has_star)
             TN_PUSH(binder->scratch, &block->items, new_item(binder, target));
-        if (block->items.n > TN_BIND_MAX_COLUMNS)
-            return tn_bind_fail(binder, TN_ERROR_LIMIT,
-                                "the select list has more than the limit of %d columns",
-                                TN_BIND_MAX_COLUMNS);
+        if (!tn_bind_check_width(binder, block->items.n, "the select list"))
+            return false;
     }
     return block->items.n > 0 || tn_bind_fail(binder, TN_ERROR_INPUT, "the select list is empty");
 }
@@ -199,9 +197,9 @@ static bool check_distinct_key(tn_binder *binder, const tn_block *block, const r
                                tn_slot slot) {
     if (!is_plain_distinct(block->select) || tn_slots_contain(out->slots, slot))
         return true;
-    for (size_t i = 0; i < out->projections.n; i++) {
-        if (out->projections.items[i].slot == slot &&
-            is_function_of(block, out->projections.items[i].expr))
+    for (size_t i = 0; i < out->projections.list.n; i++) {
+        if (out->projections.list.items[i].slot == slot &&
+            is_function_of(block, out->projections.list.items[i].expr))
             return true;
     }
     return tn_bind_fail(binder, TN_ERROR_INPUT,
@@ -210,6 +208,9 @@ static bool check_distinct_key(tn_binder *binder, const tn_block *block, const r
 
 static bool bind_keys(tn_binder *binder, tn_block *block, result *out) {
     const PgQuery__SelectStmt *select = block->select;
+    if (!tn_bind_check_width(binder, select->n_sort_clause, "ORDER BY") ||
+        !tn_bind_check_width(binder, select->n_distinct_clause, "DISTINCT ON"))
+        return false;
     block->clause.name = "ORDER BY";
     block->clause.sees_aliases = true;
     for (size_t i = 0; i < select->n_sort_clause; i++) {
@@ -231,7 +232,7 @@ static bool bind_keys(tn_binder *binder, tn_block *block, result *out) {
 }
 
 static tn_node *add_windows(tn_binder *binder, const tn_windowing *windowing, tn_node *node) {
-    node = tn_bind_extend(binder, node, windowing->applies, windowing->projections);
+    node = tn_bind_extend(binder, node, windowing->applies, windowing->projections.list);
     for (size_t i = 0; i < windowing->nodes.n; i++) {
         TN_PUSH(binder->arena, &windowing->nodes.items[i]->children, node);
         node = windowing->nodes.items[i];
@@ -286,7 +287,7 @@ bool tn_bind_select(tn_binder *binder, tn_block *outer, const PgQuery__SelectStm
     if (!node)
         return false;
     node = add_windows(binder, &block.windowing, tn_bind_filter(binder, node, having));
-    node = tn_bind_extend(binder, node, out.applies, out.projections);
+    node = tn_bind_extend(binder, node, out.applies, out.projections.list);
     if (select->n_distinct_clause > 0)
         node = add_distinct(binder, &out, node);
     if (out.order.n > 0) {

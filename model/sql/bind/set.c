@@ -99,7 +99,8 @@ bool tn_bind_values(tn_binder *binder, tn_block *outer, const PgQuery__SelectStm
         tn_node_list applies = {0};
         tn_block block = {.outer = outer, .clause = {.name = "VALUES", .applies = &applies}};
         branch row = {0};
-        if (!tn_bind_exprs(binder, &block, list->items, list->n_items, &row.columns))
+        if (!tn_bind_check_width(binder, list->n_items, "VALUES") ||
+            !tn_bind_exprs(binder, &block, list->items, list->n_items, &row.columns))
             return false;
         row.node =
             tn_bind_extend(binder, tn_bind_one_row(binder), applies, (tn_projection_list){0});

@@ -65,6 +65,8 @@ static tn_slot bind_key(tn_binder *binder, tn_block *block, const tn_ast *ast) {
 
 static bool bind_keys(tn_binder *binder, tn_block *block, const PgQuery__WindowDef *ast,
                       tn_window *window) {
+    if (!tn_bind_check_width(binder, ast->n_partition_clause + ast->n_order_clause, "the window"))
+        return false;
     for (size_t i = 0; i < ast->n_partition_clause; i++) {
         tn_slot slot = bind_key(binder, block, ast->partition_clause[i]);
         if (!slot)
@@ -192,10 +194,14 @@ const tn_expr *tn_bind_add_window(tn_binder *binder, tn_block *block, tn_aggrega
         !bind_frame(binder, &ast, keys.order, &column.frame))
         return NULL;
     tn_window *window = find_or_add(binder, &block->windowing.nodes, &keys);
-    for (size_t i = 0; i < window->columns.n; i++) {
-        if (same_column(&window->columns.items[i], &column))
-            return tn_plan_column(binder->plan, window->columns.items[i].slot);
+    tn_hash_index *index = &block->windowing.column_index;
+    uint64_t hash = tn_expr_list_hash(column.call.args) + (uintptr_t)window;
+    for (tn_hash_search at = {index, .hash = hash}; tn_hash_search_next(&at);) {
+        if (at.position < window->columns.n &&
+            same_column(&window->columns.items[at.position], &column))
+            return tn_plan_column(binder->plan, window->columns.items[at.position].slot);
     }
+    tn_hash_index_add(binder->scratch, index, hash, window->columns.n);
     column.slot = tn_bind_new_slot(binder, tn_aggregate_name(call.function), call.type);
     TN_PUSH(binder->arena, &window->columns, column);
     return tn_plan_column(binder->plan, column.slot);
