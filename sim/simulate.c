@@ -72,6 +72,24 @@ static bool play(tn_world *world, GError **error) {
     return true;
 }
 
+/* A double keeps 16 digits, so a late clock moves in steps. Steps of up to a microsecond, or a
+ * thousandth of the latency, are far below the model's own error. */
+static bool check_resolution(const tn_record *record, GError **error) {
+    const double harmless_s = 1e-6, harmless_share = 1e-3;
+    for (size_t i = 0; i < record->queries.n; i++) {
+        const tn_query_record *query = &record->queries.items[i];
+        double end_s = query->arrival_s + query->latency_s;
+        double step_s = nextafter(end_s, INFINITY) - end_s;
+        if (query->status == TN_STATUS_OK &&
+            step_s > MAX(harmless_s, harmless_share * query->latency_s))
+            return tn_fail(error, TN_ERROR_LIMIT,
+                           "the query %s ends at %.3g s, when the clock moves in steps of %s: too "
+                           "coarse to time it",
+                           query->name, end_s, tn_units_format(step_s, TN_UNIT_SECONDS).text);
+    }
+    return true;
+}
+
 static void name_work(tn_record *record, const tn_job *job, const tn_costs *costs) {
     bool has_sql = false, has_estimates = false;
     for (size_t i = 0; i < job->queries.n; i++) {
@@ -111,7 +129,8 @@ static tn_record *replay_job(const tn_job *job, const tn_run_options *options,
     for (uint32_t i = 0; i < job->cluster->n_hosts; i++)
         world.has_caches |= job->cluster->hosts[i].cache.bytes > 0;
     world.events.sharing = tn_hardware_sharing(world.hardware);
-    return play(&world, error) ? report(&world) : NULL;
+    g_autoptr(tn_record) record = play(&world, error) ? report(&world) : NULL;
+    return record && check_resolution(record, error) ? g_steal_pointer(&record) : NULL;
 }
 
 tn_record *tn_simulate(const tn_job *job, const tn_run_options *options, const tn_costs *costs,

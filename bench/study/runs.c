@@ -3,6 +3,7 @@
 #include "base/parallel.h"
 #include "bench/study/digest.h"
 #include "bench/study/profiles.h"
+#include "bench/study/rehearsal.h"
 #include "engine/ranks/fleet.h"
 #include "sim/simulate.h"
 
@@ -36,17 +37,10 @@ bool tn_runs_include(const tn_study_options *options, const tn_scenario *scenari
     return tn_scenario_has_sql(scenario) ? scenario->lake != NULL : scenario->names_backend;
 }
 
-static size_t count_ranges(const tn_job *job) {
-    size_t n_ranges = 0;
-    for (size_t i = 0; i < job->queries.n; i++) {
-        for (size_t j = 0; j < job->queries.items[i].n_scans; j++)
-            n_ranges += job->queries.items[i].scans[j].n_ranges;
-    }
-    return n_ranges;
-}
-
 static tn_record *measure(runner *r, const tn_job *job, tn_run_options run, GError **error) {
     const tn_scenario *scenario = r->experiment->scenario;
+    if (!tn_rehearse(job, run.policy, r->options->experiment.registries->schedulers, error))
+        return NULL;
     tn_fleet_setup ranks = {scenario->backend, scenario->hostfile, job->cluster, job->rules};
     if (scenario->backend != TN_BACKEND_LOCAL && !r->fleet &&
         !(r->fleet = tn_fleet_start(&ranks, error)))
@@ -75,8 +69,8 @@ static tn_record *make_record(runner *r, const planned_run *run, GError **error)
                                        run->variant->queries.items, run->variant->queries.n, error);
     if (!job)
         return NULL;
-    bool is_drawn =
-        r->options->store && run->is_first_seed && count_ranges(job) <= TN_STUDY_MAX_DRAWN_RANGES;
+    bool is_drawn = r->options->store && run->is_first_seed &&
+                    tn_job_count_ranges(job) <= TN_STUDY_MAX_DRAWN_RANGES;
     tn_run_options options = {.policy = run->policy,
                               .estimator = run->variant->estimator,
                               .keeps_ranges = r->options->keeps_ranges || is_drawn};

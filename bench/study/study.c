@@ -1,12 +1,13 @@
 #include "bench/study/study.h"
 
+#include "bench/study/capacity.h"
 #include "bench/study/runs.h"
 #include "bench/study/workload.h"
 #include "engine/lake/hdfs_layout.h"
 
 #include <math.h>
 
-enum { MAX_RUNS = 1000000, RUNS_A_THREAD = 4 };
+enum { RUNS_A_THREAD = 4 };
 
 static size_t count_arms(const tn_scenario *scenario) {
     size_t n_estimators = tn_scenario_has_sql(scenario) ? scenario->estimators.n : 0;
@@ -18,7 +19,7 @@ static bool check_can_measure(const tn_scenario *scenario, GError **error) {
            tn_fail(error, TN_ERROR_INPUT, "%s: measuring SQL needs a \"lake\"", scenario->path);
 }
 
-static bool count_runs(tn_study *study, const tn_scenario *scenario,
+static bool count_runs(tn_study *study, tn_study_load *load, const tn_scenario *scenario,
                        const tn_study_options *options, GError **error) {
     if (count_arms(scenario) != count_arms(study->points.items[0].scenario))
         return tn_fail(
@@ -28,14 +29,14 @@ static bool count_runs(tn_study *study, const tn_scenario *scenario,
     bool measures = tn_runs_include(options, scenario, TN_RUN_MEASURED);
     if (measures && !check_can_measure(scenario, error))
         return false;
-    study->progress.n_runs += count_arms(scenario) * scenario->seeds.n *
-                              (measures + tn_runs_include(options, scenario, TN_RUN_SIMULATED));
-    return study->progress.n_runs <= MAX_RUNS ||
-           tn_fail(error, TN_ERROR_LIMIT, "%s: more than %d runs", study->path, MAX_RUNS);
+    size_t n_runs = count_arms(scenario) * scenario->seeds.n *
+                    (measures + tn_runs_include(options, scenario, TN_RUN_SIMULATED));
+    study->progress.n_runs += n_runs;
+    return tn_capacity_add_point(load, scenario, n_runs, options, error);
 }
 
-static bool add_point(tn_study *study, const tn_sweep_point *sweep, const tn_study_options *options,
-                      GError **error) {
+static bool add_point(tn_study *study, tn_study_load *load, const tn_sweep_point *sweep,
+                      const tn_study_options *options, GError **error) {
     g_autoptr(cJSON) json = tn_sweep_apply(study->scenario, sweep, study->path, error);
     tn_scenario *scenario =
         json ? tn_scenario_from_json(json, study->path, tn_hdfs_layout_fetch, error) : NULL;
@@ -43,7 +44,7 @@ static bool add_point(tn_study *study, const tn_sweep_point *sweep, const tn_stu
         return false;
     TN_PUSH(study->arena, &study->points, (tn_point){.sweep = *sweep, .scenario = scenario});
     return tn_experiment_check(scenario, &options->experiment, error) &&
-           count_runs(study, scenario, options, error);
+           count_runs(study, load, scenario, options, error);
 }
 
 static bool evaluate_point(tn_study *study, tn_point *point, const tn_experiment *experiment,
@@ -118,10 +119,12 @@ tn_study *tn_study_run(const cJSON *scenario, const char *path, const tn_study_o
     study->inputs = cJSON_CreateObject();
     tn_sweep_point_list sweep;
     if (!read_target(study, error) ||
-        !tn_sweep_points(study->arena, study->scenario, path, &sweep, error))
+        !tn_sweep_points(study->arena, study->scenario, path, &sweep, error) ||
+        !tn_capacity_check_sweep(study, sweep, error))
         return NULL;
+    tn_study_load load = {0};
     for (size_t i = 0; i < sweep.n; i++) {
-        if (!add_point(study, &sweep.items[i], options, error)) {
+        if (!add_point(study, &load, &sweep.items[i], options, error)) {
             tn_sweep_blame(&sweep.items[i], error);
             return NULL;
         }

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+enum { MAX_KEYS = 100, MAX_KEY_BYTES = 1000 };
+
 static const char *text_of(tn_arena *arena, const cJSON *value) {
     if (cJSON_IsString(value))
         return value->valuestring;
@@ -30,13 +32,29 @@ static tn_sweep_point_list multiply(tn_arena *arena, tn_sweep_point_list points,
 }
 
 static void check_cases(tn_json_reader *reader, const cJSON *cases) {
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     const cJSON *changes;
     cJSON_ArrayForEach (changes, cases) {
         if (!cJSON_IsObject(changes))
             tn_json_fail_expected(reader, changes, "an object of keys and their new values");
-        else if (tn_json_get(cases, changes->string) != changes)
+        else if (!g_hash_table_add(names, changes->string))
             tn_json_fail(reader, changes, "an earlier case has this name");
     }
+}
+
+static void check_size(tn_json_reader *reader, const cJSON *sweep) {
+    double n_points = 1;
+    const cJSON *values;
+    cJSON_ArrayForEach (values, sweep) {
+        n_points *= MAX(cJSON_GetArraySize(values), 1);
+        if (strlen(values->string) > MAX_KEY_BYTES)
+            tn_json_fail(reader, sweep, "a key may have %d bytes", MAX_KEY_BYTES);
+    }
+    if (cJSON_GetArraySize(sweep) > MAX_KEYS)
+        tn_json_fail(reader, sweep, "a sweep may have %d keys", MAX_KEYS);
+    if (n_points > TN_SWEEP_MAX_POINTS)
+        tn_json_fail(reader, sweep, "more than %d combinations, which is the limit: found %.15g",
+                     TN_SWEEP_MAX_POINTS, n_points);
 }
 
 bool tn_sweep_points(tn_arena *arena, const cJSON *scenario, const char *path,
@@ -46,16 +64,15 @@ bool tn_sweep_points(tn_arena *arena, const cJSON *scenario, const char *path,
         cJSON_IsObject(scenario) ? tn_json_object(&reader, scenario, "sweep") : NULL;
     *points = (tn_sweep_point_list){0};
     TN_PUSH(arena, points, (tn_sweep_point){.label = ""});
-    const cJSON *values;
-    cJSON_ArrayForEach (values, sweep) {
-        if (cJSON_IsObject(values) && cJSON_GetArraySize(values) <= TN_SWEEP_MAX_POINTS)
+    check_size(&reader, sweep);
+    for (const cJSON *values = sweep ? sweep->child : NULL; values && !reader.error;
+         values = values->next) {
+        if (cJSON_IsObject(values))
             check_cases(&reader, values);
         if (!values->child)
             tn_json_fail_expected(&reader, values, "a list of values, or an object of named cases");
         else if (tn_json_get(sweep, values->string) != values)
             tn_json_fail(&reader, values, "swept twice");
-        else if (points->n * (size_t)cJSON_GetArraySize(values) > TN_SWEEP_MAX_POINTS)
-            tn_json_fail(&reader, sweep, "more than %d combinations", TN_SWEEP_MAX_POINTS);
         else
             *points = multiply(arena, *points, values);
     }
@@ -181,10 +198,22 @@ static bool apply(cJSON *scenario, const tn_setting *setting, GError **error) {
     return true;
 }
 
+/* A sweep can be far longer than the rest, and would be copied for each of its own points. */
+static cJSON *copy_without_sweep(const cJSON *scenario) {
+    if (!cJSON_IsObject(scenario))
+        return cJSON_Duplicate(scenario, true);
+    cJSON *copy = cJSON_CreateObject();
+    const cJSON *sweep = cJSON_GetObjectItemCaseSensitive(scenario, "sweep"), *member;
+    cJSON_ArrayForEach (member, scenario) {
+        if (member != sweep)
+            cJSON_AddItemToObject(copy, member->string, cJSON_Duplicate(member, true));
+    }
+    return copy;
+}
+
 cJSON *tn_sweep_apply(const cJSON *scenario, const tn_sweep_point *point, const char *path,
                       GError **error) {
-    g_autoptr(cJSON) plain = cJSON_Duplicate(scenario, true);
-    cJSON_DeleteItemFromObjectCaseSensitive(plain, "sweep");
+    g_autoptr(cJSON) plain = copy_without_sweep(scenario);
     cJSON_DeleteItemFromObjectCaseSensitive(plain, "target");
     for (size_t i = 0; i < point->settings.n; i++) {
         if (!apply(plain, &point->settings.items[i], error)) {

@@ -1,5 +1,7 @@
 #include "model/cluster/ranges.h"
 
+#include "base/memory_limit.h"
+
 #include <string.h>
 #include <xxhash.h>
 
@@ -52,7 +54,7 @@ tarn_range tn_range_of_block(const char *path, uint64_t offset, const tn_block *
 
 bool tn_ranges_check_count(double n, GError **error) {
     return n <= TN_MAX_RANGES ||
-           tn_fail(error, TN_ERROR_LIMIT, "a run may have %d ranges, and this needs at least %.0f",
+           tn_fail(error, TN_ERROR_LIMIT, "a run may have %d ranges, and this needs about %.15g",
                    TN_MAX_RANGES, n);
 }
 
@@ -61,6 +63,8 @@ bool tn_range_list_reserve(tn_range_list *list, double n, GError **error) {
     if (!tn_ranges_check_count(needed, error))
         return false;
     if (needed > (double)list->capacity) {
+        if (!tn_memory_check(needed * TN_RANGE_RUN_BYTES, "the run", error))
+            return false;
         list->capacity = MAX((size_t)needed, list->capacity + list->capacity / 2);
         list->items = g_renew(tarn_range, list->items, list->capacity);
     }

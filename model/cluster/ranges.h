@@ -29,6 +29,8 @@ typedef struct {
 } tn_range_list;
 
 enum { TN_MAX_RANGES = 100 * 1000 * 1000 };
+/* The least memory that a range takes while its scan runs. */
+enum { TN_RANGE_RUN_BYTES = 80 };
 
 /* Fails if n ranges are more than a run may have. */
 bool tn_ranges_check_count(double n, GError **error);

@@ -7,6 +7,8 @@
 
 /* Past this many rounds in which a scheduler acts and nothing comes of it, it never will. */
 enum { MAX_IDLE_ROUNDS = 100 * 1000 };
+/* In real time those could take days. A policy that only waits out a delay or two stays below. */
+enum { MAX_REAL_IDLE_ROUNDS = 10, MAX_REAL_IDLE_SECONDS = 30 };
 
 void tn_coordinator_blame(tn_coordinator *self, const char *format, ...) {
     if (self->error)
@@ -197,6 +199,17 @@ static bool has_more_to_do(const tn_coordinator *self) {
     return self->may_start->len > 0 || self->wants_offers || next_due_s(self) <= self->context.now;
 }
 
+static void count_idle_round(tn_coordinator *self) {
+    if (self->idle_rounds++ == 0)
+        self->idle_since_s = self->context.now;
+    bool is_overdue = self->options.is_in_real_time && self->n_copies == 0 &&
+                      self->idle_rounds > MAX_REAL_IDLE_ROUNDS &&
+                      self->context.now - self->idle_since_s > MAX_REAL_IDLE_SECONDS;
+    if (is_overdue || self->idle_rounds > MAX_IDLE_ROUNDS)
+        tn_coordinator_blame(self, "made no progress: it acted %u times and no range started",
+                             self->idle_rounds - 1);
+}
+
 static void play_rounds(tn_coordinator *self) {
     bool is_again = false;
     do {
@@ -204,9 +217,8 @@ static void play_rounds(tn_coordinator *self) {
         play_round(self);
         bool is_starved = self->n_running == 0 && (self->n_waiting > 0 || self->n_copies > 0);
         bool has_tried = self->has_acted || self->wants_offers;
-        if (has_tried && (is_again || is_starved) && ++self->idle_rounds > MAX_IDLE_ROUNDS)
-            tn_coordinator_blame(self, "made no progress: it acted %d times and no range started",
-                                 MAX_IDLE_ROUNDS);
+        if (has_tried && (is_again || is_starved))
+            count_idle_round(self);
         is_again = true;
     } while (!self->error && has_more_to_do(self));
 }
@@ -243,7 +255,9 @@ static void publish(tn_coordinator *self) {
 /* With nothing running, travelling or timed, only a query's next step could wake the scheduler,
  * and there will be none if every query waits for a range. */
 static void check_for_lost_range(tn_coordinator *self) {
-    if (self->n_waiting == 0 || self->n_copies > 0 || isfinite(next_due_s(self)))
+    double horizon_s = self->options.is_in_real_time ? TN_MAX_MEASURED_SECONDS : INFINITY;
+    if (self->n_waiting == 0 || self->n_copies > 0 ||
+        next_due_s(self) - self->context.now < horizon_s)
         return;
     if (self->commands->len > 0) {
         self->has_news = true;

@@ -15,12 +15,15 @@
 
 typedef struct tn_coordinator tn_coordinator;
 
+enum { TN_MAX_MEASURED_SECONDS = 7 * 24 * 60 * 60 };
+
 typedef struct {
     const tn_policy *policy;     /* borrowed */
     const tarn_cluster *cluster; /* borrowed */
     const bool *starts_down;     /* by host, for those that are dead or join later; may be NULL */
     uint64_t seed;
     double decision_seconds; /* the coordinator's time for each placement, one after another */
+    bool is_in_real_time;    /* somebody waits for it, so an idle scheduler is given up sooner */
 } tn_coordinator_options;
 
 /* Fails if the scheduler cannot start. */

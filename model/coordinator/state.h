@@ -154,6 +154,7 @@ struct tn_coordinator {
     bool has_news;
     bool has_acted;       /* the scheduler, in this round */
     uint32_t idle_rounds; /* in which it acted and nothing came of it */
+    double idle_since_s;
 };
 
 static inline tn_live_range *tn_live_range_at(const tn_coordinator *self, tarn_range_id id) {

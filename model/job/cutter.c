@@ -1,14 +1,11 @@
 #include "model/job/cutter.h"
 
-#include "model/catalog/statistics.h"
+#include "model/job/size.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* For a column whose statistics are unknown. */
-static const double ASSUMED_COLUMN_BYTES = 8;
 
 struct tn_cutter {
     tn_job *job;
@@ -16,9 +13,8 @@ struct tn_cutter {
     tn_placer *placer;
     tn_range_list ranges; /* of the scan being cut */
     GPtrArray *lake_prefixes;
-    GHashTable *scans;   /* those that may be shared, by a description */
-    GHashTable *endings; /* each tail of each imported path, to its file; NULL if several have it */
-    const tn_layout_file **by_path; /* the imported files, sorted */
+    GHashTable *scans; /* those that may be shared, by a description */
+    tn_layout_index *imported;
 };
 
 static void add_lake_prefix(tn_cutter *cutter, const char *folder) {
@@ -26,10 +22,12 @@ static void add_lake_prefix(tn_cutter *cutter, const char *folder) {
         g_ptr_array_add(cutter->lake_prefixes, g_strdup(folder));
 }
 
-tn_cutter *tn_cutter_new(tn_job *job, const tn_scenario_layout *layout, const char *lake) {
+tn_cutter *tn_cutter_new(tn_job *job, const tn_scenario_layout *layout, tn_layout_index *imported,
+                         const char *lake) {
     tn_cutter *cutter = g_new0(tn_cutter, 1);
     cutter->job = job;
     cutter->layout = layout;
+    cutter->imported = imported;
     cutter->placer = tn_placer_new(job->arena, job->cluster, &layout->rule, job->seed);
     cutter->scans = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     cutter->lake_prefixes = g_ptr_array_new_with_free_func(g_free);
@@ -47,8 +45,6 @@ void tn_cutter_free(tn_cutter *cutter) {
     g_free(cutter->ranges.items);
     g_ptr_array_unref(cutter->lake_prefixes);
     g_hash_table_unref(cutter->scans);
-    g_clear_pointer(&cutter->endings, g_hash_table_unref);
-    g_free(cutter->by_path);
     g_free(cutter);
 }
 
@@ -107,7 +103,7 @@ static bool add_new_file(tn_cutter *cutter, const char *path, uint64_t bytes, GE
 static bool add_imported_file(tn_cutter *cutter, const tn_layout_file *file, uint64_t *budget,
                               GError **error) {
     uint64_t offset = 0;
-    for (size_t i = 0; i<file->n_blocks && * budget> 0; i++) {
+    for (size_t i = 0; *budget > 0 && i < file->n_blocks; i++) {
         tarn_range range = tn_range_of_block(file->path, offset, &file->blocks[i]);
         if (cutter->layout->imported->hosts.n == 0) /* as from a listing */
             range.storage = TARN_STORAGE_OBJECT_STORE;
@@ -120,48 +116,9 @@ static bool add_imported_file(tn_cutter *cutter, const tn_layout_file *file, uin
     return true;
 }
 
-static int compare_paths(const void *a, const void *b) {
-    const tn_layout_file *const *left = a, *const *right = b;
-    return strcmp((*left)->path, (*right)->path);
-}
-
-static gint compare_addresses(gconstpointer a, gconstpointer b) {
-    const tn_layout_file *const *left = a, *const *right = b;
-    return (*left > *right) - (*left < *right);
-}
-
-/* The imported files at or under a path, in the layout's order. */
-static GPtrArray *files_under(tn_cutter *cutter, const char *path) {
-    const tn_layout *layout = cutter->layout->imported;
-    size_t n = layout->files.n, length = strlen(path), low = 0;
-    if (!cutter->by_path && n > 0) {
-        cutter->by_path = g_new(const tn_layout_file *, n);
-        for (size_t i = 0; i < n; i++)
-            cutter->by_path[i] = &layout->files.items[i];
-        qsort(cutter->by_path, n, sizeof(const tn_layout_file *), compare_paths);
-    }
-    while (length > 0 && path[length - 1] == '/')
-        length--;
-    for (size_t high = n; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (strncmp(cutter->by_path[middle]->path, path, length) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    GPtrArray *files = g_ptr_array_new();
-    for (; low < n && strncmp(cutter->by_path[low]->path, path, length) == 0; low++) {
-        char next = cutter->by_path[low]->path[length];
-        if (next == '\0' || next == '/')
-            g_ptr_array_add(files, (tn_layout_file *)cutter->by_path[low]);
-    }
-    g_ptr_array_sort(files, compare_addresses);
-    return files;
-}
-
 static bool add_imported_path(tn_cutter *cutter, const char *path, uint64_t *budget,
                               GError **error) {
-    g_autoptr(GPtrArray) files = files_under(cutter, path);
+    g_autoptr(GPtrArray) files = tn_layout_index_under(cutter->imported, path);
     if (files->len == 0)
         return tn_fail(error, TN_ERROR_INPUT, "the layout has no file under \"%s\"", path);
     for (guint i = 0; i < files->len; i++) {
@@ -281,30 +238,14 @@ static const char *within_lake(const tn_cutter *cutter, const char *path) {
     return path;
 }
 
-static void index_endings(tn_cutter *cutter) {
-    const tn_layout *layout = cutter->layout->imported;
-    cutter->endings = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t i = 0; i < layout->files.n; i++) {
-        tn_layout_file *file = &layout->files.items[i];
-        for (const char *tail = file->path; tail; tail = strchr(tail, '/')) {
-            tail += strspn(tail, "/");
-            bool repeated = g_hash_table_contains(cutter->endings, tail);
-            g_hash_table_insert(cutter->endings, (char *)tail, repeated ? NULL : file);
-        }
-    }
-}
-
 /* A lake is often a copy, so its files are found in an imported layout by how their paths end. */
 static bool add_lake_file(tn_cutter *cutter, const tn_data_file *file, GError **error) {
     const char *path = within_lake(cutter, file->path);
     if (!cutter->layout->imported)
         return add_new_file(cutter, path, (uint64_t)file->bytes, error);
-    if (!cutter->endings)
-        index_endings(cutter);
-    const tn_layout_file *found = g_hash_table_lookup(cutter->endings, path);
+    const tn_layout_file *found = tn_layout_index_ending(cutter->imported, path, error);
     if (!found)
-        return tn_fail(error, TN_ERROR_INPUT, "%s path of the layout ends with \"%s\"",
-                       g_hash_table_contains(cutter->endings, path) ? "more than one" : "no", path);
+        return false;
     if (found->bytes != (uint64_t)file->bytes)
         return tn_fail(error, TN_ERROR_INPUT,
                        "%s has %" PRId64 " bytes, but %" PRIu64 " in the layout", file->path,
@@ -327,29 +268,12 @@ static bool cut_lake_files(tn_cutter *cutter, tn_job_scan *scan, GError **error)
     return true;
 }
 
-/* A partition column is in the path, not in the file. */
-static double stored_bytes(const tn_table *table, size_t column) {
-    if (table->columns.items[column].is_partition)
-        return 0;
-    if (!table->statistics || table->statistics->columns[column].is_unknown)
-        return ASSUMED_COLUMN_BYTES;
-    return MAX(table->statistics->columns[column].avg_size, 1);
-}
-
-static double stored_row_bytes(const tn_table *table) {
-    double bytes = 0;
-    for (size_t i = 0; i < table->columns.n; i++)
-        bytes += stored_bytes(table, i);
-    return MAX(bytes, 1);
-}
-
 static bool add_imagined_table(tn_cutter *cutter, const tn_table *table, GError **error) {
     if (!table->statistics)
         return tn_fail(error, TN_ERROR_INPUT, "the table %s has neither data nor statistics",
                        table->name);
     tn_file_sizes sizes = cutter->layout->file_sizes;
-    double left =
-        ceil(table->statistics->rows * stored_row_bytes(table) / cutter->layout->compression);
+    double left = tn_size_of_imagined_table(table, cutter->layout);
     double median = (double)sizes.median_bytes;
     if (!expect_files(cutter, floor(left / median), median, error))
         return false;
@@ -382,10 +306,8 @@ static bool cut_imagined_table(tn_cutter *cutter, tn_job_scan *scan, GError **er
 bool tn_cutter_table_scan(tn_cutter *cutter, const tn_node *node, tn_job_scan *scan,
                           GError **error) {
     const tn_table *table = node->scan.table;
-    *scan = (tn_job_scan){.node = node, .cpu_rate = INFINITY};
-    for (size_t i = 0; i < node->scan.columns.n; i++)
-        scan->read_fraction += stored_bytes(table, node->scan.columns.items[i]);
-    scan->read_fraction /= stored_row_bytes(table);
+    *scan = (tn_job_scan){
+        .node = node, .cpu_rate = INFINITY, .read_fraction = tn_size_read_fraction(&node->scan)};
     return table->source ? cut_lake_files(cutter, scan, error)
                          : cut_imagined_table(cutter, scan, error);
 }

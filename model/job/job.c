@@ -1,6 +1,7 @@
 #include "model/job/job.h"
 
 #include "model/job/cutter.h"
+#include "model/job/size.h"
 
 #include <math.h>
 
@@ -114,10 +115,8 @@ static bool add_bare_scan(tn_job *job, tn_cutter *cutter, const tn_workload *ent
 }
 
 /* Copies share their ranges. */
-static bool repeat_from(tn_job *job, size_t first, const tn_workload *entry, GError **error) {
+static void repeat_from(tn_job *job, size_t first, const tn_workload *entry) {
     size_t n = job->queries.n - first;
-    if (first + n * entry->repeat > TN_MAX_QUERIES)
-        return tn_fail(error, TN_ERROR_LIMIT, "a run may have %d queries", TN_MAX_QUERIES);
     for (uint32_t copy = 1; copy < entry->repeat; copy++) {
         for (size_t i = 0; i < n; i++) {
             tn_job_query query = job->queries.items[first + i];
@@ -125,7 +124,6 @@ static bool repeat_from(tn_job *job, size_t first, const tn_workload *entry, GEr
             TN_PUSH(job->arena, &job->queries, query);
         }
     }
-    return true;
 }
 
 static bool add_entry(tn_job *job, tn_cutter *cutter, const tn_scenario *scenario, size_t index,
@@ -138,7 +136,9 @@ static bool add_entry(tn_job *job, tn_cutter *cutter, const tn_scenario *scenari
         entry->kind == TN_WORKLOAD_SQL ? add_statements(job, cutter, entry, index, planned, error)
         : entry->kind == TN_WORKLOAD_TRACE ? add_trace(job, cutter, entry, error)
                                            : add_bare_scan(job, cutter, entry, scan_name, error);
-    return added && repeat_from(job, first, entry, error);
+    if (added)
+        repeat_from(job, first, entry);
+    return added;
 }
 
 /* Replaces the listed queries by a stream drawn from them. */
@@ -185,39 +185,25 @@ static void spread_cpu(tn_job *job) {
     }
 }
 
-static bool check_size(const tn_job *job, GError **error) {
+double tn_job_count_ranges(const tn_job *job) {
     double n_ranges = 0;
     for (size_t q = 0; q < job->queries.n; q++) {
         for (size_t s = 0; s < job->queries.items[q].n_scans; s++)
             n_ranges += (double)job->queries.items[q].scans[s].n_ranges;
     }
-    return tn_ranges_check_count(n_ranges, error);
-}
-
-/* Each made-up file is at least one range, which is enough to refuse a huge run before building it.
- */
-static bool check_made_up_size(const tn_scenario *scenario, GError **error) {
-    double n_listed = 0, fewest = INFINITY, n_built = 0;
-    for (size_t i = 0; i < scenario->workload.n; i++) {
-        const tn_workload *entry = &scenario->workload.items[i];
-        n_built += (double)entry->n_files;
-        n_listed += (double)entry->n_files * entry->repeat;
-        fewest = MIN(fewest, (double)entry->n_files);
-    }
-    double n_drawn = scenario->rules.arrivals.count;
-    return tn_ranges_check_count(n_drawn > 0 ? MAX(n_built, n_drawn * fewest) : n_listed, error);
+    return n_ranges;
 }
 
 tn_job *tn_job_new(const tn_scenario *scenario, uint64_t seed, const tn_planned_query *planned,
                    size_t n_planned, GError **error) {
-    if (!check_made_up_size(scenario, error)) {
-        g_prefix_error(error, "%s: workload: ", scenario->path);
+    g_auto(tn_layout_index) imported = {.layout = scenario->layout.imported};
+    tn_job_size expected;
+    if (!tn_size_check(scenario, &imported, planned, n_planned, &expected, error))
         return NULL;
-    }
     g_autoptr(tn_job) job = job_new(&scenario->rules, seed);
     job->cluster = scenario->cluster;
     job->costs = scenario->costs;
-    g_autoptr(tn_cutter) cutter = tn_cutter_new(job, &scenario->layout, scenario->lake);
+    g_autoptr(tn_cutter) cutter = tn_cutter_new(job, &scenario->layout, &imported, scenario->lake);
     for (size_t i = 0; i < scenario->workload.n; i++) {
         if (!add_entry(job, cutter, scenario, i, (planned_list){planned, n_planned}, error)) {
             g_prefix_error(error, "%s: workload[%zu]: ", scenario->path, i);
@@ -226,7 +212,7 @@ tn_job *tn_job_new(const tn_scenario *scenario, uint64_t seed, const tn_planned_
     }
     if (scenario->rules.arrivals.process != TN_ARRIVE_AS_LISTED && job->queries.n > 0)
         draw_arrivals(job);
-    if (!check_size(job, error)) {
+    if (!tn_ranges_check_count(tn_job_count_ranges(job), error)) {
         g_prefix_error(error, "%s: workload: ", scenario->path);
         return NULL;
     }
@@ -242,7 +228,8 @@ static tn_job *single_query(const tn_plan *plan, const tn_scenario_layout *layou
         cluster->hosts[i].cores = cores;
     tn_cluster_complete(job->arena, cluster);
     job->cluster = cluster;
-    g_autoptr(tn_cutter) cutter = tn_cutter_new(job, layout, lake);
+    g_auto(tn_layout_index) imported = {.layout = layout->imported};
+    g_autoptr(tn_cutter) cutter = tn_cutter_new(job, layout, &imported, lake);
     tn_job_query query = {.name = "query", .plan = plan, .observed_latency_s = NAN};
     return add_planned(job, cutter, query, error) ? g_steal_pointer(&job) : NULL;
 }

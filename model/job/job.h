@@ -74,6 +74,8 @@ tn_job *tn_job_plain(const tn_plan *plan, uint32_t n_workers, uint32_t threads_e
 void tn_job_free(tn_job *job);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tn_job, tn_job_free)
 
+double tn_job_count_ranges(const tn_job *job);
+
 /* The position in query->scans of a scan node. */
 uint32_t tn_job_scan_number(const tn_job_query *query, const tn_node *scan);
 

@@ -65,7 +65,8 @@ tn_run *tn_run_new(const tn_job *job, const tn_run_options *options, tn_run_sour
                                        .cluster = &cluster->declared,
                                        .starts_down = starts_down,
                                        .seed = job->seed,
-                                       .decision_seconds = job->rules->decision_s};
+                                       .decision_seconds = job->rules->decision_s,
+                                       .is_in_real_time = source == TN_RUN_MEASURED};
     run->coordinator = tn_coordinator_new(&settings, error);
     return run->coordinator ? g_steal_pointer(&run) : NULL;
 }

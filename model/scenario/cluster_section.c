@@ -3,8 +3,9 @@
 #include "model/scenario/loader.h"
 
 #include <math.h>
+#include <string.h>
 
-enum { MAX_SLOTS = 65535, MAX_CLUSTER_DISKS = 4 * 1000 * 1000 };
+enum { MAX_SLOTS = 65535, MAX_CLUSTER_DISKS = 4 * 1000 * 1000, MAX_NUMBERED_BYTES = 255 };
 static const double MIN_CORE_SPEED = 1e-6, MAX_CORE_SPEED = 1e6;
 
 typedef TN_LIST(tn_host) host_list;
@@ -92,8 +93,11 @@ static void add_numbered_hosts(tn_loader *loader, host_list *hosts, tn_host host
     tn_json_reader *reader = &loader->reader;
     int64_t count = tn_json_integer(reader, entry.json, "count", 0, TN_MAX_HOSTS, 0);
     int64_t per_rack = tn_json_integer(reader, entry.json, "hosts_per_rack", 1, TN_MAX_HOSTS, 0);
-    if (hosts->n + (size_t)count > TN_MAX_HOSTS)
-        tn_json_fail(reader, entry.json, "a cluster may have %d hosts", TN_MAX_HOSTS);
+    for (const char *const *key = TN_JSON_WORDS("name", "address", "rack"); *key; key++) {
+        if (strlen(tn_json_text(reader, entry.json, *key, "")) > MAX_NUMBERED_BYTES)
+            tn_json_fail(reader, tn_json_get(entry.json, *key),
+                         "a text that is numbered may have %d bytes", MAX_NUMBERED_BYTES);
+    }
     const char *address = host.address, *rack = entry.rack ? entry.rack : "r";
     for (unsigned i = 0; i < count && !reader->error; i++) {
         host.name = tn_arena_printf(loader->arena, "%s%u", entry.group, i + 1);
@@ -140,28 +144,20 @@ static bool mentions_storage(const tn_loader *loader, uint32_t host) {
 }
 
 /* Where some hosts are given disks, the others are meant as compute only. */
-static void choose_storage_hosts(tn_loader *loader, const cJSON *at) {
+static void choose_storage_hosts(tn_loader *loader) {
     tn_cluster *cluster = loader->cluster;
     bool any_mentions = false;
-    uint64_t n_disks = 0;
-    for (uint32_t i = 0; i < cluster->n_hosts; i++) {
+    for (uint32_t i = 0; i < cluster->n_hosts; i++)
         any_mentions |= mentions_storage(loader, i);
-        n_disks += cluster->hosts[i].disks;
-    }
     for (uint32_t i = 0; i < cluster->n_hosts; i++)
         cluster->hosts[i].takes_blocks =
             any_mentions ? mentions_storage(loader, i) : cluster->hosts[i].disks > 0;
-    if (n_disks > MAX_CLUSTER_DISKS)
-        tn_json_fail(&loader->reader, at, "a cluster may have %d disks", MAX_CLUSTER_DISKS);
 }
 
-static void read_rack(tn_loader *loader, GHashTable *indexes, const cJSON *list,
-                      const cJSON *json) {
+static void read_rack(tn_loader *loader, GHashTable *indexes, const cJSON *json) {
     tn_json_reader *reader = &loader->reader;
     tn_cluster *cluster = loader->cluster;
     tn_json_check_keys(reader, json, TN_JSON_WORDS("uplink"));
-    if (cJSON_GetObjectItemCaseSensitive(list, json->string) != json)
-        tn_json_fail(reader, json, "this key is given twice");
     uint32_t found = GPOINTER_TO_UINT(g_hash_table_lookup(indexes, json->string));
     if (found) {
         double *rate = &cluster->racks[found - 1].uplink_rate;
@@ -192,8 +188,9 @@ static void read_racks(tn_loader *loader, const cJSON *json) {
     cluster->racks = racks.items;
     cluster->n_racks = (uint32_t)racks.n;
     const cJSON *list = tn_json_object(&loader->reader, json, "racks");
+    tn_json_check_distinct_keys(&loader->reader, list);
     for (const cJSON *at = list ? list->child : NULL; at && !loader->reader.error; at = at->next)
-        read_rack(loader, indexes, list, at);
+        read_rack(loader, indexes, at);
 }
 
 /* Published figures for S3 differ by a factor of two in rate and five in latency. These span them:
@@ -221,6 +218,29 @@ static tn_object_store read_store(tn_json_reader *reader, const cJSON *json) {
     return store;
 }
 
+/* Adds up the entries before any host is made. */
+static void check_size(tn_loader *loader, const cJSON *list) {
+    tn_json_reader *reader = &loader->reader;
+    int64_t n_hosts = 0, n_disks = 0;
+    const cJSON *entry;
+    cJSON_ArrayForEach (entry, list) {
+        int64_t count = tn_json_integer(reader, entry, "count", 0, TN_MAX_HOSTS, 1);
+        if (loader->imported && tn_json_bool(reader, entry, "from_layout", false))
+            count = (int64_t)loader->imported->hosts.n;
+        n_hosts += count;
+        n_disks += count * tn_json_integer(reader, entry, "disks", 0, TN_MAX_DISKS, 1);
+        if (n_hosts > TN_MAX_HOSTS)
+            tn_json_fail(reader, entry, "a cluster may have %d hosts", TN_MAX_HOSTS);
+    }
+    if (loader->imported && n_disks <= MAX_CLUSTER_DISKS) {
+        n_disks = 0;
+        for (size_t i = 0; i < loader->imported->hosts.n; i++)
+            n_disks += loader->imported->hosts.items[i].disks;
+    }
+    if (n_disks > MAX_CLUSTER_DISKS)
+        tn_json_fail(reader, list, "a cluster may have %d disks", MAX_CLUSTER_DISKS);
+}
+
 void tn_loader_read_cluster(tn_loader *loader, const cJSON *json) {
     tn_json_reader *reader = &loader->reader;
     tn_cluster *cluster = loader->cluster;
@@ -230,6 +250,7 @@ void tn_loader_read_cluster(tn_loader *loader, const cJSON *json) {
     tn_json_require(reader, json, TN_JSON_WORDS("hosts"));
     host_list hosts = {0};
     const cJSON *list = tn_json_array(reader, json, "hosts");
+    check_size(loader, list);
     for (const cJSON *at = list ? list->child : NULL; at && !reader->error; at = at->next)
         read_host_entry(loader, &hosts, at);
     if (hosts.n == 0)
@@ -238,7 +259,7 @@ void tn_loader_read_cluster(tn_loader *loader, const cJSON *json) {
         return;
     cluster->hosts = hosts.items;
     cluster->n_hosts = (uint32_t)hosts.n;
-    choose_storage_hosts(loader, list);
+    choose_storage_hosts(loader);
     tn_loader_match_hosts(loader);
     read_racks(loader, json);
     cluster->link_sharing = (tn_link_sharing)tn_json_choice(

@@ -3,8 +3,6 @@
 #pragma once
 #include "model/scenario/scenario.h"
 
-enum { TN_MAX_HOSTS = 1000 * 1000 };
-
 /* What a host's entry said, where that differs from what tn_host keeps. */
 typedef struct {
     const cJSON *json;
@@ -38,6 +36,7 @@ void tn_loader_read_cluster(tn_loader *loader, const cJSON *json);
 void tn_loader_read_layout(tn_loader *loader, const cJSON *json);
 void tn_loader_read_workload(tn_loader *loader, const cJSON *list);
 void tn_loader_read_rules(tn_loader *loader, const cJSON *root);
+void tn_loader_read_faults(tn_loader *loader, const cJSON *list);
 
 /* For tn_loader_read_cluster: gives hosts the racks and disks that they left to the imported
  * layout, and makes its replicas index the cluster's hosts. */

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { SCENARIO_VERSION = 1, MAX_SEEDS = 100 * 1000 };
+enum { SCENARIO_VERSION = 1 };
 
 static const char *const BACKENDS[] = {"local", "netns", "mpi", NULL};
 static const char *const JOIN_DISTRIBUTIONS[] = {"auto", "broadcast", "shuffle", NULL};
@@ -76,13 +76,13 @@ static void read_seeds(tn_loader *loader, const cJSON *root) {
     tn_json_reader *reader = &loader->reader;
     const cJSON *seeds = tn_json_get(root, "seeds"), *item;
     if (!cJSON_IsArray(seeds)) {
-        int64_t n = tn_json_integer(reader, root, "seeds", 1, MAX_SEEDS, 1);
+        int64_t n = tn_json_integer(reader, root, "seeds", 1, TN_MAX_SEEDS, 1);
         for (int64_t seed = 1; seed <= n; seed++)
             TN_PUSH(loader->arena, &loader->scenario->seeds, (uint64_t)seed);
         return;
     }
-    if (!seeds->child || cJSON_GetArraySize(seeds) > MAX_SEEDS)
-        tn_json_fail(reader, seeds, "expected 1 to %d seeds", MAX_SEEDS);
+    if (!seeds->child || cJSON_GetArraySize(seeds) > TN_MAX_SEEDS)
+        tn_json_fail(reader, seeds, "expected 1 to %d seeds", TN_MAX_SEEDS);
     g_autoptr(GHashTable) seen = g_hash_table_new(g_double_hash, g_double_equal);
     cJSON_ArrayForEach (item, seeds) {
         int64_t seed = tn_json_integer(reader, item, NULL, 0, TN_JSON_MAX_INTEGER, 0);
@@ -155,6 +155,7 @@ static void read_sections(tn_loader *loader, const cJSON *root) {
     tn_loader_read_layout(loader, tn_json_get(root, "layout"));
     tn_loader_read_workload(loader, tn_json_array(reader, root, "workload"));
     tn_loader_read_rules(loader, root);
+    tn_loader_read_faults(loader, tn_json_array(reader, root, "faults"));
     read_data(loader, root);
     read_study(loader, root);
 }

@@ -7,7 +7,7 @@
 #include "model/cluster/ranges.h"
 #include "model/costs.h"
 
-enum { TN_MAX_QUERIES = 10 * 1000 * 1000 };
+enum { TN_MAX_QUERIES = 10 * 1000 * 1000, TN_MAX_HOSTS = 1000 * 1000, TN_MAX_SEEDS = 100 * 1000 };
 
 typedef TN_LIST(const char *) tn_scenario_texts;
 

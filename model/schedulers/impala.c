@@ -96,7 +96,7 @@ static void on_ranges(tarn_context *context, tarn_scan *scan, const tarn_range_i
 
 static void on_start(tarn_context *context) {
     context->state =
-        tn_ring_new(context->cluster, (uint32_t)context->arguments[POINTS].integer, TN_RING_PORT);
+        tn_ring_new(context, (uint32_t)context->arguments[POINTS].integer, TN_RING_PORT);
 }
 
 static void on_stop(tarn_context *context) {

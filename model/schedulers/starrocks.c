@@ -181,7 +181,7 @@ static void on_ranges(tarn_context *context, tarn_scan *scan, const tarn_range_i
 
 static void on_start(tarn_context *context) {
     if (context->arguments[HASH].integer == BY_RING)
-        context->state = tn_ring_new(context->cluster, (uint32_t)context->arguments[POINTS].integer,
+        context->state = tn_ring_new(context, (uint32_t)context->arguments[POINTS].integer,
                                      (uint32_t)context->arguments[PORT].integer);
 }
 

@@ -1,9 +1,13 @@
 #include "model/schedulers/parts/ring.h"
 
-#include <glib.h>
+#include "base/memory_limit.h"
+
 #include <murmurhash.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* StarRocks' 256 for each host of the largest cluster. */
+enum { MAX_POINTS = 256 * 1000 * 1000 };
 
 typedef struct {
     int64_t hash;
@@ -36,7 +40,20 @@ static int compare_points(const void *a, const void *b) {
     return (left->host > right->host) - (left->host < right->host);
 }
 
-tn_ring *tn_ring_new(const tarn_cluster *cluster, uint32_t points_each, uint32_t port) {
+static bool check_size(double n_points, GError **error) {
+    if (n_points > MAX_POINTS)
+        return tn_fail(error, TN_ERROR_LIMIT, "a ring may have %d points, and this needs %.0f",
+                       MAX_POINTS, n_points);
+    return tn_memory_check(n_points * sizeof(point), "the ring", error);
+}
+
+tn_ring *tn_ring_new(tarn_context *context, uint32_t points_each, uint32_t port) {
+    const tarn_cluster *cluster = context->cluster;
+    g_autoptr(GError) error = NULL;
+    if (!check_size((double)cluster->n_hosts * points_each, &error)) {
+        context->fail(context, error->message);
+        return NULL;
+    }
     tn_ring *ring = g_malloc(sizeof *ring + sizeof(point) * cluster->n_hosts * points_each);
     ring->n_points = 0;
     for (tarn_host_id host = 0; host < cluster->n_hosts; host++) {

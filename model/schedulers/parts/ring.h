@@ -9,8 +9,8 @@ enum { TN_MAX_RING_POINTS = 10 * 1000, TN_MAX_CANDIDATES = 64 };
 typedef struct tn_ring tn_ring;
 
 /* Over every host that has slots. Lookups pass over those that cannot serve, which comes to the
- * same as taking their points off the ring. */
-tn_ring *tn_ring_new(const tarn_cluster *cluster, uint32_t points_each, uint32_t port);
+ * same as taking their points off the ring. One that is too large fails the run, and is NULL. */
+tn_ring *tn_ring_new(tarn_context *context, uint32_t points_each, uint32_t port);
 void tn_ring_free(tn_ring *ring);
 
 /* The first 8 bytes of MurmurHash3 x64-128 of the text followed by `suffix`, little-endian. */

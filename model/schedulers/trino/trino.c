@@ -144,7 +144,7 @@ static void on_start(tarn_context *context) {
     shared->splits = g_array_new(false, true, sizeof(tn_trino_split));
     for (tarn_host_id host = 0; host < cluster->n_hosts && !shared->ring; host++) {
         if (cluster->hosts[host].cache_bytes > 0)
-            shared->ring = tn_ring_new(cluster, CACHE_RING_POINTS, TN_RING_PORT);
+            shared->ring = tn_ring_new(context, CACHE_RING_POINTS, TN_RING_PORT);
     }
 }
 

@@ -4,16 +4,20 @@
 
 #include <math.h>
 
-/* Three hosts of one slot; c is alone in its rack. */
-static tn_test_driver *drive(tarn_scheduler scheduler, double latency, double decision_s) {
+static const tn_policy *policy_of(tarn_scheduler scheduler) {
     tn_policy *policy = TN_NEW(tn_test_arena(), tn_policy);
     *policy =
         (tn_policy){.spelling = "mine",
                     .scheduler = tn_arena_copy(tn_test_arena(), &scheduler, sizeof scheduler)};
+    return policy;
+}
+
+/* Three hosts of one slot; c is alone in its rack. */
+static tn_test_driver *drive(tarn_scheduler scheduler, double latency, double decision_s) {
     tarn_cluster *cluster = tn_test_cluster(3, 1, 2);
     cluster->latency = latency;
-    return tn_test_drive(
-        (tn_coordinator_options){policy, cluster, .seed = 1, .decision_seconds = decision_s});
+    return tn_test_drive((tn_coordinator_options){policy_of(scheduler), cluster, .seed = 1,
+                                                  .decision_seconds = decision_s});
 }
 
 static void submit(tn_test_driver *driver, const char *words) {
@@ -266,6 +270,26 @@ Test(coordinator, names_a_scheduler_that_breaks_the_contract) {
     assert_blamed((tarn_scheduler){.on_ranges = reserve_on_b}, "has no on_reservation");
     assert_blamed((tarn_scheduler){.on_ranges = start_dithering, .on_timer = dither},
                   "made no progress");
+}
+
+static void wait_for_years(tarn_context *context, G_GNUC_UNUSED tarn_scan *scan,
+                           G_GNUC_UNUSED const tarn_range_id *ids, G_GNUC_UNUSED size_t n) {
+    context->set_timer(context, 1e9, 0);
+}
+
+static void assert_given_up_by(tarn_scheduler scheduler, double seconds, const char *message) {
+    tn_test_driver *driver = tn_test_drive((tn_coordinator_options){
+        policy_of(scheduler), tn_test_cluster(3, 1, 2), .is_in_real_time = true});
+    submit(driver, "a b");
+    cr_assert_not(tn_test_try_until(driver, seconds));
+    tn_test_assert_contains(driver->error->message, message);
+}
+
+Test(coordinator, does_not_wait_days_for_a_scheduler_in_real_time) {
+    assert_given_up_by((tarn_scheduler){.on_ranges = start_dithering, .on_timer = dither}, 32,
+                       "made no progress");
+    assert_given_up_by((tarn_scheduler){.on_ranges = wait_for_years, .on_timer = dither}, 1,
+                       "never assigned /scan/0");
 }
 
 Test(coordinator, refuses_a_plugin_of_another_version) {

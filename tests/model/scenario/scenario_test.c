@@ -74,8 +74,7 @@ static const char *const REFUSED[][2] = {
     {WITH_HOST("'count': 1e9"), "count: expected an integer from 0 to 1000000"},
     {WITH_HOST("'nic': 1e-300"), "nic: expected a rate of at least"},
     {WITH_KEYS("'timeout': 1e300"), "timeout: expected a time of at most"},
-    {"{" HOST ", 'workload': [{'scan': {'blocks': 1e8}, 'repeat': 2}]}",
-     "needs at least 200000000"},
+    {"{" HOST ", 'workload': [{'scan': {'blocks': 1e8}, 'repeat': 2}]}", "needs about 200000000"},
     {WITH_HOST("'slots': 0"), "no host has slots"},
     {WITH_HOST("'disks': 0"), "needs 1 or more hosts with disks, found 0"},
     {"{'cluster': {'hosts': [{'name': 'a1'}, {'name': 'a', 'count': 2}]}, " WORK "}",
@@ -150,5 +149,6 @@ Test(scenario, a_very_long_list_is_read_like_any_other) {
                             "workload[0].scan.ranges[30000].byte: unknown key");
     tn_test_assert_contains(tn_test_scenario_error("%s", with_long_list("{'bytes' 7}")),
                             "s.json:30002:10: invalid JSON");
-    tn_test_assert_contains(tn_test_scenario_error("%s", with_long_list("")), "s.json:30002:1: ");
+    tn_test_assert_contains(tn_test_scenario_error("%s", with_long_list("")),
+                            "s.json:30001:54: invalid JSON: remove the comma");
 }
