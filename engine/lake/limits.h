@@ -1,4 +1,4 @@
-/* engine/lake/limits.h: the limits that more than one reader keeps. docs/lakes.md lists all. */
+/* engine/lake/limits.h: the limits that more than one reader keeps. docs/limits.md lists all. */
 #pragma once
 #include "engine/lake/bytes.h"
 
