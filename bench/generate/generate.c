@@ -94,13 +94,13 @@ static bool write_marker(const generation *run, GError **error) {
 /* The marker goes first and never away, so that what a kill leaves is known to be ours. */
 static bool publish(const generation *run, tn_stage *stage, GError **error) {
     g_autoptr(GPtrArray) old = g_ptr_array_new();
-    g_autoptr(GPtrArray) new = g_ptr_array_new();
-    g_ptr_array_add(new, (char *)MARKER);
+    g_autoptr(GPtrArray) fresh = g_ptr_array_new();
+    g_ptr_array_add(fresh, (char *)MARKER);
     for (size_t i = 0; i < run->files.n; i++) {
         g_ptr_array_add(old, (char *)run->files.items[i].path);
-        g_ptr_array_add(new, (char *)run->files.items[i].path);
+        g_ptr_array_add(fresh, (char *)run->files.items[i].path);
     }
-    return tn_stage_publish(stage, old, new, error);
+    return tn_stage_publish(stage, old, fresh, error);
 }
 
 static tn_generated_table_list count_tables(tn_arena *arena, tn_retail_file_list files) {

@@ -12,7 +12,7 @@ typedef struct {
     bool is_mistyped;
 } type_check;
 
-static const tn_expr *check_expr_types(void *context, const tn_expr *expr) {
+static void check_expr_types(void *context, const tn_expr *expr) {
     type_check *check = context;
     if (expr->kind == TN_EXPR_COLUMN)
         check->is_mistyped |=
@@ -23,7 +23,6 @@ static const tn_expr *check_expr_types(void *context, const tn_expr *expr) {
                 !tn_type_equal(expr->args.items[i]->type, expr->args.items[0]->type);
         check_expr_types(check, expr->args.items[i]);
     }
-    return expr;
 }
 
 static bool same_types(const tn_plan *plan, tn_slot_list a, tn_slot_list b) {
@@ -35,10 +34,9 @@ static bool same_types(const tn_plan *plan, tn_slot_list a, tn_slot_list b) {
     return a.n == b.n;
 }
 
-static const char *check_types(tn_arena *arena, const tn_plan *plan, const tn_node *node) {
+static const char *check_types(const tn_plan *plan, const tn_node *node) {
     type_check check = {plan, false};
-    tn_node_map(arena, tn_node_clone(arena, node),
-                (tn_node_mapper){.expr = check_expr_types, .context = &check});
+    tn_node_visit_exprs(node, check_expr_types, &check);
     for (size_t i = 0; node->kind == TN_NODE_JOIN && i < node->join.keys.n; i++)
         check.is_mistyped |= !tn_type_equal(node->join.keys.items[i].left->type,
                                             node->join.keys.items[i].right->type);
@@ -169,7 +167,7 @@ static const char *check_node(tn_arena *arena, const tn_plan *plan, const tn_nod
         return "one worker needs no exchange";
     const char *fault = check_slots(arena, node);
     if (!fault)
-        fault = check_types(arena, plan, node);
+        fault = check_types(plan, node);
     if (!fault && node->kind == TN_NODE_CTE_SCAN)
         fault = check_cte_scan(arena, plan, &node->cte_scan);
     return fault || !is_distributed ? fault : check_distribution(plan, node);

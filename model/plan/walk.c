@@ -89,17 +89,20 @@ void tn_node_add_read_slots(tn_arena *arena, const tn_node *node, tn_slot_list *
     }
 }
 
-#define UNSHARE(arena, list)                                                                       \
+typedef struct {
+    tn_node_mapper mapper;
+    tn_arena *arena;
+    tn_expr_visitor *visit; /* if set, the node is only read */
+} mapping;
+
+#define UNSHARE(m, list)                                                                           \
     do {                                                                                           \
+        if ((m)->visit)                                                                            \
+            break;                                                                                 \
         __auto_type shared = *(list);                                                              \
         *(list) = (__typeof__(shared)){0};                                                         \
-        TN_PUSH_ALL(arena, list, shared);                                                          \
+        TN_PUSH_ALL((m)->arena, list, shared);                                                     \
     } while (0)
-
-typedef struct {
-    tn_arena *arena;
-    tn_node_mapper mapper;
-} mapping;
 
 static void map_slot(const mapping *m, tn_slot *slot) {
     if (*slot && m->mapper.slot)
@@ -109,37 +112,39 @@ static void map_slot(const mapping *m, tn_slot *slot) {
 static void map_slots(const mapping *m, tn_slot_list *slots) {
     if (!m->mapper.slot)
         return;
-    UNSHARE(m->arena, slots);
+    UNSHARE(m, slots);
     for (size_t i = 0; i < slots->n; i++)
         map_slot(m, &slots->items[i]);
 }
 
 static void map_expr(const mapping *m, const tn_expr **expr) {
-    if (*expr && m->mapper.expr)
+    if (*expr && m->visit)
+        m->visit(m->mapper.context, *expr);
+    else if (*expr && m->mapper.expr)
         *expr = m->mapper.expr(m->mapper.context, *expr);
 }
 
 static void map_exprs(const mapping *m, tn_expr_list *exprs) {
-    UNSHARE(m->arena, exprs);
+    UNSHARE(m, exprs);
     for (size_t i = 0; i < exprs->n; i++)
         map_expr(m, &exprs->items[i]);
 }
 
 static void map_sort_keys(const mapping *m, tn_sort_key_list *keys) {
-    UNSHARE(m->arena, keys);
+    UNSHARE(m, keys);
     for (size_t i = 0; i < keys->n; i++)
         map_slot(m, &keys->items[i].slot);
 }
 
 static void map_values(const mapping *m, tn_values *values) {
     map_slots(m, &values->slots);
-    UNSHARE(m->arena, &values->rows);
+    UNSHARE(m, &values->rows);
     for (size_t i = 0; i < values->rows.n; i++)
         map_exprs(m, &values->rows.items[i]);
 }
 
 static void map_project(const mapping *m, tn_project *project) {
-    UNSHARE(m->arena, &project->columns);
+    UNSHARE(m, &project->columns);
     for (size_t i = 0; i < project->columns.n; i++) {
         map_slot(m, &project->columns.items[i].slot);
         map_expr(m, &project->columns.items[i].expr);
@@ -148,7 +153,7 @@ static void map_project(const mapping *m, tn_project *project) {
 
 static void map_aggregate(const mapping *m, tn_aggregate *aggregate) {
     map_slots(m, &aggregate->keys);
-    UNSHARE(m->arena, &aggregate->columns);
+    UNSHARE(m, &aggregate->columns);
     for (size_t i = 0; i < aggregate->columns.n; i++) {
         map_exprs(m, &aggregate->columns.items[i].call.args);
         map_slot(m, &aggregate->columns.items[i].slot);
@@ -157,7 +162,7 @@ static void map_aggregate(const mapping *m, tn_aggregate *aggregate) {
 
 static void map_repeat(const mapping *m, tn_repeat *repeat) {
     map_slots(m, &repeat->slots);
-    UNSHARE(m->arena, &repeat->sets);
+    UNSHARE(m, &repeat->sets);
     for (size_t i = 0; i < repeat->sets.n; i++)
         map_exprs(m, &repeat->sets.items[i]);
 }
@@ -165,7 +170,7 @@ static void map_repeat(const mapping *m, tn_repeat *repeat) {
 static void map_window(const mapping *m, tn_window *window) {
     map_slots(m, &window->partition);
     map_sort_keys(m, &window->order);
-    UNSHARE(m->arena, &window->columns);
+    UNSHARE(m, &window->columns);
     for (size_t i = 0; i < window->columns.n; i++) {
         tn_window_column *column = &window->columns.items[i];
         map_exprs(m, &column->call.args);
@@ -179,13 +184,12 @@ static void map_window(const mapping *m, tn_window *window) {
 
 static void map_set(const mapping *m, tn_set *set) {
     map_slots(m, &set->slots);
-    UNSHARE(m->arena, &set->inputs);
+    UNSHARE(m, &set->inputs);
     for (size_t i = 0; i < set->inputs.n; i++)
         map_slots(m, &set->inputs.items[i]);
 }
 
-void tn_node_map(tn_arena *arena, tn_node *node, tn_node_mapper mapper) {
-    const mapping *m = &(mapping){arena, mapper};
+static void map_node(const mapping *m, tn_node *node) {
     switch (node->kind) {
     case TN_NODE_SCAN:
         map_slots(m, &node->scan.slots);
@@ -228,4 +232,12 @@ void tn_node_map(tn_arena *arena, tn_node *node, tn_node_mapper mapper) {
     }
     map_exprs(m, &node->predicate);
     map_slots(m, &node->outputs);
+}
+
+void tn_node_map(tn_arena *arena, tn_node *node, tn_node_mapper mapper) {
+    map_node(&(mapping){mapper, .arena = arena}, node);
+}
+
+void tn_node_visit_exprs(const tn_node *node, tn_expr_visitor *visit, void *context) {
+    map_node(&(mapping){{.context = context}, .visit = visit}, (tn_node *)node);
 }

@@ -16,3 +16,7 @@ typedef struct {
 /* Replaces each expression and slot of one logical node. The node gets lists of its own, so others
  * that shared them are unchanged. */
 void tn_node_map(tn_arena *arena, tn_node *node, tn_node_mapper mapper);
+
+typedef void tn_expr_visitor(void *context, const tn_expr *expr);
+/* Shows the visitor each expression that tn_node_map would replace. */
+void tn_node_visit_exprs(const tn_node *node, tn_expr_visitor *visit, void *context);

@@ -3,16 +3,15 @@
 
 /* Those that PostgreSQL or Tarn's dialect would not take for a name. */
 static const char reserved_words[] =
-    " all analyse analyze and anti any array as asc asymmetric authorization binary both case cast"
-    " check collate collation column concurrently constraint create cross current_catalog"
-    " current_date current_role current_schema current_time current_timestamp current_user default"
-    " deferrable desc distinct div do else end except false fetch for foreign freeze from full "
-    "grant"
-    " group having ilike in initially inner intersect interval into is isnull join lateral leading"
-    " left like limit localtime localtimestamp natural not notnull null offset on only or order"
-    " outer overlaps placing primary references regexp returning right select semi session_user"
-    " similar some symmetric table tablesample then to trailing true union unique user using"
-    " variadic verbose when where window with ";
+    " all analyse analyze and anti any array as asc asymmetric authorization binary both case"
+    " cast check collate collation column concurrently constraint create cross current_catalog"
+    " current_date current_role current_schema current_time current_timestamp current_user"
+    " default deferrable desc distinct div do else end except false fetch for foreign freeze"
+    " from full grant group having ilike in initially inner intersect interval into is isnull"
+    " join lateral leading left like limit localtime localtimestamp natural not notnull null"
+    " offset on only or order outer overlaps placing primary references regexp returning right"
+    " select semi session_user similar some symmetric table tablesample then to trailing true"
+    " union unique user using variadic verbose when where window with ";
 
 static bool is_plain_name(const char *name) {
     enum { LONGEST_RESERVED = 20 };

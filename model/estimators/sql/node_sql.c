@@ -74,20 +74,12 @@ static void write_exists(tn_sql_writer *writer, const tn_node *node, size_t side
     append(writer, ")");
 }
 
-static bool reads_any(const tn_expr *expr, tn_slot_list slots) {
-    for (size_t i = 0; i < expr->args.n; i++) {
-        if (reads_any(expr->args.items[i], slots))
-            return true;
-    }
-    return expr->kind == TN_EXPR_COLUMN && tn_slots_contain(slots, expr->slot);
-}
-
 static void write_mark(tn_sql_writer *writer, const tn_node *node) {
     const tn_expr *test = node->join.test;
     if (!test) {
         write_exists(writer, node, 1, NULL);
     } else if (test->kind == TN_EXPR_COMPARE && test->comparison == TN_COMPARE_EQ &&
-               !reads_any(test->args.items[0], node->children.items[1]->outputs)) {
+               !tn_expr_reads_any(test->args.items[0], node->children.items[1]->outputs)) {
         write_bracketed(writer, test->args.items[0]);
         append(writer, " IN (SELECT ");
         tn_writer_expr(writer, test->args.items[1]);

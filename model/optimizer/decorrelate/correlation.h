@@ -24,11 +24,11 @@ typedef struct {
 
 /* correlation.c */
 
-void tn_correlation_find_parameters(tn_correlation *correlation, tn_node *subquery);
+void tn_correlation_find_parameters(tn_correlation *correlation, const tn_node *subquery);
 bool tn_correlation_in_expr(const tn_correlation *correlation, const tn_expr *expr);
 /* Whether the node's own expressions read a parameter. */
-bool tn_correlation_in_node(const tn_correlation *correlation, tn_node *node);
-bool tn_correlation_in_tree(const tn_correlation *correlation, tn_node *node);
+bool tn_correlation_in_node(const tn_correlation *correlation, const tn_node *node);
+bool tn_correlation_in_tree(const tn_correlation *correlation, const tn_node *node);
 
 /* Replaces slots by others in the node's own expressions. */
 void tn_correlation_substitute(tn_plan *plan, tn_node *node, tn_slot_list from, tn_slot_list to);
@@ -48,10 +48,10 @@ tn_aggregate_column tn_correlation_single_value(tn_plan *plan, tn_slot input, tn
 /* lift.c: moves the conditions that read parameters out of the subquery, where that is possible.
  * Each function returns conditions on which to join the outer rows with what is left. */
 
-bool tn_correlation_can_lift(const tn_correlation *correlation, tn_node *node);
+bool tn_correlation_can_lift(const tn_correlation *correlation, const tn_node *node);
 tn_expr_list tn_correlation_lift(const tn_correlation *correlation, tn_node *node);
 /* For an aggregate without keys. It gains some, so it no longer has a row for an empty input. */
-bool tn_correlation_can_lift_total(const tn_correlation *correlation, tn_node *aggregate);
+bool tn_correlation_can_lift_total(const tn_correlation *correlation, const tn_node *aggregate);
 
 /* domain.c: the general method. It works on any subquery, at the cost of more joins. */
 

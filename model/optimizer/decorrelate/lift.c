@@ -35,10 +35,10 @@ static bool pass_aggregate(const tn_correlation *correlation, tn_expr_list condi
     return true;
 }
 
-static bool can_lift(const tn_correlation *correlation, tn_node *node, bool is_aggregated) {
+static bool can_lift(const tn_correlation *correlation, const tn_node *node, bool is_aggregated) {
     if (!tn_correlation_in_tree(correlation, node))
         return true;
-    tn_node **children = node->children.items;
+    tn_node *const *children = node->children.items;
     bool is_inner_join = node->kind == TN_NODE_JOIN && node->join.kind == TN_JOIN_INNER;
     if (is_inner_join || node->kind == TN_NODE_FILTER) {
         tn_expr_list conditions = is_inner_join ? node->join.conditions : node->predicate;
@@ -63,11 +63,11 @@ static bool can_lift(const tn_correlation *correlation, tn_node *node, bool is_a
     }
 }
 
-bool tn_correlation_can_lift(const tn_correlation *correlation, tn_node *node) {
+bool tn_correlation_can_lift(const tn_correlation *correlation, const tn_node *node) {
     return can_lift(correlation, node, false);
 }
 
-bool tn_correlation_can_lift_total(const tn_correlation *correlation, tn_node *aggregate) {
+bool tn_correlation_can_lift_total(const tn_correlation *correlation, const tn_node *aggregate) {
     return !tn_correlation_in_node(correlation, aggregate) &&
            can_lift(correlation, aggregate->children.items[0], true);
 }

@@ -54,10 +54,10 @@ static double links_drain_s(const choice *self, const tarn_replica *replica) {
 
 static double replica_overrun_s(const choice *self, const tarn_range *range,
                                 const tarn_replica *replica) {
-    double drain_s = tn_pool_disk(self->planner, range, replica)->waiting_bytes /
+    double drain_s = tn_waiting_disk(self->planner, range, replica)->waiting_bytes /
                      tn_planner_host(self->planner, replica->host)->disk_rate *
                      tn_ratio_value(self->planner->hosts[replica->host].disk_slowness);
-    if (self->planner->homeless_bytes > 0 && tn_pool_count_homes(self->planner, range) == 0)
+    if (self->planner->homeless_bytes > 0 && tn_waiting_count_homes(self->planner, range) == 0)
         drain_s = fmax(drain_s, links_drain_s(self, replica));
     return self->context->now + DRAIN_MARGIN * drain_s - self->horizon_s;
 }
@@ -149,8 +149,9 @@ static void consider_rear(choice *self, tn_wait_list *list) {
 static void visit_own(choice *self, list_visitor *visit) {
     tn_host_state *own = &self->planner->hosts[self->worker];
     visit(self, &own->cache->ranges);
-    tn_source *only =
-        tn_planner_is_early(self->planner) ? tn_pool_next_disk(self->planner, self->worker) : NULL;
+    tn_source *only = tn_planner_is_early(self->planner)
+                          ? tn_waiting_next_disk(self->planner, self->worker)
+                          : NULL;
     if (only)
         visit(self, &only->ranges);
     for (uint32_t i = 0; !(only && self->n_candidates) && i < own->n_disks; i++)
@@ -161,7 +162,7 @@ static void visit_own(choice *self, list_visitor *visit) {
 /* Passes over the sources that are busy until busy_s or later. */
 static void visit_others(choice *self, list_visitor *visit, int64_t n_samples, double busy_s) {
     for (int64_t i = 0; i < n_samples; i++) {
-        tn_source *source = tn_pool_sample(self->planner, self->worker, i % TN_N_SAMPLINGS);
+        tn_source *source = tn_waiting_sample(self->planner, self->worker, i % TN_N_SAMPLINGS);
         if (source && source->free_s < busy_s)
             visit(self, &source->ranges);
     }
@@ -192,7 +193,7 @@ static double home_drained_s(const choice *self, const tarn_range *range, const 
                                                  there->end_s - there->task.start_s));
     if (!own || own->host != there->worker || own == option->task.replica)
         return drained_s;
-    const tn_source *disk = tn_pool_disk(planner, range, own);
+    const tn_source *disk = tn_waiting_disk(planner, range, own);
     double left_s = disk->waiting_bytes / tn_planner_host(planner, own->host)->disk_rate;
     return fmax(drained_s, MAX(disk->free_s, self->context->now) + left_s);
 }
@@ -201,7 +202,7 @@ static rivals ask_homes(const choice *self, const tarn_scan *scan, const tn_opti
     rivals found = {.best = {.worker = self->worker, .end_s = INFINITY},
                     .homes_drained_s = INFINITY};
     tarn_host_id homes[MAX_HOMES];
-    uint32_t n_homes = tn_pool_homes(self->planner, scan, option->range, homes, MAX_HOMES);
+    uint32_t n_homes = tn_waiting_homes(self->planner, scan, option->range, homes, MAX_HOMES);
     for (uint32_t i = 0; i < n_homes; i++) {
         found.is_home |= homes[i] == self->worker;
         if (homes[i] == self->worker ||
@@ -343,7 +344,7 @@ static const tn_option *search(choice *self) {
 
 bool tn_choose(tn_planner *self, tarn_host_id worker, tn_option *chosen) {
     tarn_context *context = self->context;
-    tn_pool_rehome(self);
+    tn_waiting_rehome(self);
     tarn_range_id most_urgent = tn_wait_list_peek(&self->all, context);
     candidate candidates[MAX_CANDIDATES];
     choice options = {

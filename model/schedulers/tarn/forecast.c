@@ -46,7 +46,7 @@ static double read_replica(const tn_reading *read, const tarn_replica *replica, 
     const tarn_host *from = &cluster->hosts[replica->host];
     tn_host_state *holder = &self->hosts[replica->host];
     double slowness = tn_ratio_value(holder->disk_slowness);
-    double ready_s = cross(read, &tn_pool_disk(self, read->range, replica)->free_s,
+    double ready_s = cross(read, &tn_waiting_disk(self, read->range, replica)->free_s,
                            from->disk_rate / slowness, bytes, read->start_s);
     if (replica->host == read->worker)
         return ready_s;
@@ -170,7 +170,7 @@ static void choose_replica(const tn_reading *read, tn_task_forecast *task) {
     for (uint16_t i = 0; i < read->range->n_replicas; i++) {
         const tarn_replica *replica = &read->range->replicas[i];
         bool is_too_busy = read->range->storage == TARN_STORAGE_REPLICATED &&
-                           tn_pool_disk(read->planner, read->range, replica)->free_s > best_s;
+                           tn_waiting_disk(read->planner, read->range, replica)->free_s > best_s;
         if (is_too_busy || !context->is_readable(context, replica))
             continue;
         double toll_s = tn_pacing_link_toll_s(read, replica) + tn_pacing_disk_toll_s(read, replica);
@@ -274,7 +274,7 @@ tarn_placement tn_forecast_book(tn_planner *self, const tn_option *option) {
     task.slowness = tn_ratio_value(task.replica ? self->hosts[task.replica->host].disk_slowness
                                                 : self->hosts[option->worker].fetch_slowness);
     if (task.replica && range->storage == TARN_STORAGE_REPLICATED) {
-        task.disk = tn_pool_disk(self, range, task.replica);
+        task.disk = tn_waiting_disk(self, range, task.replica);
         task.disk->n_reads++;
     }
     task.cache_key = self->caches ? tn_ring_hash(range->path, range->offset) : 0;

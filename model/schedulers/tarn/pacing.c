@@ -28,7 +28,7 @@ static double narrowest_rate(const tarn_cluster *cluster, const tarn_host *from,
  * delays each slot, as far as they will keep the link busy. */
 double tn_pacing_link_toll_s(const tn_reading *read, const tarn_replica *replica) {
     const tn_planner *self = read->planner;
-    if (!replica || replica->host == read->worker || tn_pool_count_homes(self, read->range) == 0)
+    if (!replica || replica->host == read->worker || tn_waiting_count_homes(self, read->range) == 0)
         return 0;
     const tarn_host *from = tn_planner_host(self, replica->host);
     const tarn_host *to = tn_planner_host(self, read->worker);
@@ -46,7 +46,7 @@ static double disk_s(const tn_reading *read, const tarn_replica *replica) {
 static double disk_hold_s(const tn_reading *read, const tarn_replica *replica) {
     if (!tn_planner_host(read->planner, replica->host)->shares_disks)
         return 0;
-    return tn_pool_disk(read->planner, read->range, replica)->free_s - read->start_s -
+    return tn_waiting_disk(read->planner, read->range, replica)->free_s - read->start_s -
            DISK_OVERLAP * disk_s(read, replica);
 }
 
@@ -74,7 +74,8 @@ static double own_hold_s(const tn_reading *read, const tn_task_forecast *task) {
                           CACHE_OVERLAP * read->bytes / host->cache_rate);
     if (replica && replica->host == read->worker && read->range->storage == TARN_STORAGE_REPLICATED)
         return 0;
-    double wait_s = replica ? tn_pool_disk(self, read->range, replica)->free_s - read->start_s : 0;
+    double wait_s =
+        replica ? tn_waiting_disk(self, read->range, replica)->free_s - read->start_s : 0;
     double alone_s = MAX(wait_s, 0) + source_s(read, replica) + read->bytes / host->nic_rate;
     return MAX(0, state->nic_in_free_s - read->start_s - LINK_OVERLAP * alone_s);
 }

@@ -1,7 +1,7 @@
 /* model/schedulers/tarn/planner.h: what the files of Tarn's own scheduler share.
  *
  * It binds late. A worker with room weighs a few waiting ranges (choose.c), found through lists by
- * disk and by cache (pool.c). It forecasts when each would end (forecast.c), from the declared
+ * disk and by cache (waiting.c). It forecasts when each would end (forecast.c), from the declared
  * hardware, from what it has already placed and cached (caches.c), and from the speeds that
  * workers report (speeds.c). Reads that would get in each other's way are staggered (pacing.c),
  * and stragglers get a second copy (backups.c). */
@@ -151,27 +151,27 @@ static inline bool tn_planner_is_early(const tn_planner *self) {
     return (double)self->n_waiting > WAVES * self->n_slots;
 }
 
-/* pool.c */
-void tn_pool_start(tn_planner *self);
-void tn_pool_stop(tn_planner *self);
-tn_source *tn_pool_disk(const tn_planner *self, const tarn_range *range,
-                        const tarn_replica *replica);
-void tn_pool_add(tn_planner *self, tarn_scan *scan, const tarn_range_id *ids, size_t n);
+/* waiting.c */
+void tn_waiting_start(tn_planner *self);
+void tn_waiting_stop(tn_planner *self);
+tn_source *tn_waiting_disk(const tn_planner *self, const tarn_range *range,
+                           const tarn_replica *replica);
+void tn_waiting_add(tn_planner *self, tarn_scan *scan, const tarn_range_id *ids, size_t n);
 /* For a range that has been assigned, or whose scan is ending. */
-void tn_pool_remove(tn_planner *self, const tarn_scan *scan, tarn_range_id id);
+void tn_waiting_remove(tn_planner *self, const tarn_scan *scan, tarn_range_id id);
 /* Files the most urgent homeless ranges under the caches that other scans have since filled. */
-void tn_pool_rehome(tn_planner *self);
+void tn_waiting_rehome(tn_planner *self);
 /* The workers that have the whole range on a disk of their own. */
-uint32_t tn_pool_count_homes(const tn_planner *self, const tarn_range *range);
+uint32_t tn_waiting_count_homes(const tn_planner *self, const tarn_range *range);
 /* Fills `homes` with up to n workers that hold the range in a cache or on a disk. */
-uint32_t tn_pool_homes(const tn_planner *self, const tarn_scan *scan, tarn_range_id id,
-                       tarn_host_id *homes, uint32_t n);
+uint32_t tn_waiting_homes(const tn_planner *self, const tarn_scan *scan, tarn_range_id id,
+                          tarn_host_id *homes, uint32_t n);
 /* Of the host's disks that list ranges, the first to be free, or the fullest of those that are. */
-tn_source *tn_pool_next_disk(const tn_planner *self, tarn_host_id host);
+tn_source *tn_waiting_next_disk(const tn_planner *self, tarn_host_id host);
 typedef enum { TN_BY_BACKLOG, TN_IN_RACK, TN_ANYWHERE, TN_N_SAMPLINGS } tn_sampling;
 /* The least busy source of a host that is drawn for this worker; perhaps NULL. Some range waits. */
-tn_source *tn_pool_sample(const tn_planner *self, tarn_host_id worker, tn_sampling sampling);
-void tn_pool_reprice(tn_planner *self, tn_scan_state *scan);
+tn_source *tn_waiting_sample(const tn_planner *self, tarn_host_id worker, tn_sampling sampling);
+void tn_waiting_reprice(tn_planner *self, tn_scan_state *scan);
 
 /* forecast.c */
 /* By the best of its replicas. */

@@ -82,7 +82,7 @@ void tn_speeds_learn(tn_planner *self, const tarn_report *report, const tn_task_
     learn_costs(&self->costs, report, bytes, cpu_s);
     observe(&self->task_s, SCAN_MEMORY, report->read_seconds + report->compute_seconds, 1);
     self->is_measured = state->is_measured = true;
-    tn_pool_reprice(self, state);
+    tn_waiting_reprice(self, state);
 }
 
 /* A copy that loses to its backup reports no times, and its worker would be trusted again. */

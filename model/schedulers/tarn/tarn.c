@@ -78,7 +78,7 @@ static void unpark_all(tn_planner *self) {
 static void place(tn_planner *self, const tn_option *option) {
     tarn_context *context = self->context;
     context->place(context, tn_forecast_book(self, option));
-    tn_pool_remove(self, context->scan(context, option->range), option->range);
+    tn_waiting_remove(self, context->scan(context, option->range), option->range);
     tn_planner_rank_worker(self, option->worker);
 }
 
@@ -160,7 +160,7 @@ static void on_ranges(tarn_context *context, tarn_scan *scan, const tarn_range_i
         tn_scan_state *state = scan->state = g_new(tn_scan_state, 1);
         *state = (tn_scan_state){.costs = tn_speeds_first_guess(self), .arrival_s = context->now};
     }
-    tn_pool_add(self, scan, ids, n);
+    tn_waiting_add(self, scan, ids, n);
     unpark_all(self);
     plan_fill(self);
 }
@@ -185,12 +185,12 @@ static void on_range_end(tarn_context *context, const tarn_report *report) {
     plan_fill(self);
 }
 
-/* By now all of its ranges show as over, so the pool's own marks tell which were waiting. */
+/* By now all of its ranges show as over, so the planner's own marks tell which were waiting. */
 static void on_scan_end(tarn_context *context, tarn_scan *scan) {
     tn_planner *self = context->state;
     for (tarn_range_id id = scan->first; scan->state && id < scan->first + scan->n_ranges; id++) {
         if (tn_planner_range(self, id)->is_waiting)
-            tn_pool_remove(self, scan, id);
+            tn_waiting_remove(self, scan, id);
     }
     g_free(scan->state);
 }
@@ -237,7 +237,7 @@ static void on_start(tarn_context *context) {
         .busy = tn_host_set_new(context),
     };
     describe_hosts(self);
-    tn_pool_start(self);
+    tn_waiting_start(self);
     tn_speeds_start(self);
     for (tarn_host_id host = 0; host < context->cluster->n_hosts; host++)
         tn_planner_rank_worker(self, host);
@@ -245,7 +245,7 @@ static void on_start(tarn_context *context) {
 
 static void on_stop(tarn_context *context) {
     tn_planner *self = context->state;
-    tn_pool_stop(self);
+    tn_waiting_stop(self);
     tn_caches_free(self->caches);
     for (tarn_host_id host = 0; host < context->cluster->n_hosts; host++)
         g_array_unref(self->hosts[host].tasks);

@@ -1,4 +1,4 @@
-/* model/schedulers/tarn/pool.c: the waiting ranges of all scans, in order of urgency.
+/* model/schedulers/tarn/waiting.c: the waiting ranges of all scans, in order of urgency.
  *
  * A scan is due when it would end if it had the cluster to itself, and a range must start its own
  * length before that. So within a scan the longest range goes first, and a short scan overtakes a
@@ -14,7 +14,7 @@ static uint32_t n_disks(const tarn_host *host) {
     return MAX(host->disks, 1);
 }
 
-void tn_pool_start(tn_planner *self) {
+void tn_waiting_start(tn_planner *self) {
     const tarn_cluster *cluster = self->context->cluster;
     for (tarn_host_id host = 0; host < cluster->n_hosts; host++)
         self->n_sources += n_disks(&cluster->hosts[host]) + 1;
@@ -27,7 +27,7 @@ void tn_pool_start(tn_planner *self) {
     self->ranges = g_array_new(false, false, sizeof(tn_range_state));
 }
 
-void tn_pool_stop(tn_planner *self) {
+void tn_waiting_stop(tn_planner *self) {
     for (uint32_t i = 0; i < self->n_sources; i++)
         tn_wait_list_clear(&self->sources[i].ranges);
     g_free(self->sources);
@@ -37,15 +37,15 @@ void tn_pool_stop(tn_planner *self) {
 }
 
 /* Ranges on unknown disks are taken to be spread evenly. */
-tn_source *tn_pool_disk(const tn_planner *self, const tarn_range *range,
-                        const tarn_replica *replica) {
+tn_source *tn_waiting_disk(const tn_planner *self, const tarn_range *range,
+                           const tarn_replica *replica) {
     uint32_t n = self->hosts[replica->host].n_disks, disk = replica->disk;
     if (disk >= n)
         disk = (uint32_t)((g_str_hash(range->path) + range->offset / MAX(range->bytes, 1)) % n);
     return &self->hosts[replica->host].disks[disk];
 }
 
-uint32_t tn_pool_count_homes(const tn_planner *self, const tarn_range *range) {
+uint32_t tn_waiting_count_homes(const tn_planner *self, const tarn_range *range) {
     uint32_t n = 0;
     for (uint16_t i = 0; i < range->n_replicas && range->storage == TARN_STORAGE_REPLICATED; i++)
         n += tn_planner_host(self, range->replicas[i].host)->slots > 0;
@@ -65,11 +65,11 @@ static void count_waiting(tn_planner *self, const tarn_scan *scan, tarn_range_id
         self->hosts[cache_home].waiting_bytes += bytes;
         return;
     }
-    uint32_t n_homes = tn_pool_count_homes(self, range);
+    uint32_t n_homes = tn_waiting_count_homes(self, range);
     self->homeless_bytes += n_homes == 0 ? bytes : 0;
     for (uint16_t i = 0; i < range->n_replicas; i++) {
         const tarn_replica *replica = &range->replicas[i];
-        tn_pool_disk(self, range, replica)->waiting_bytes += bytes / range->n_replicas;
+        tn_waiting_disk(self, range, replica)->waiting_bytes += bytes / range->n_replicas;
         if (n_homes > 0) {
             self->hosts[replica->host].waiting_bytes += bytes / n_homes;
         } else {
@@ -80,16 +80,16 @@ static void count_waiting(tn_planner *self, const tarn_scan *scan, tarn_range_id
     }
 }
 
-void tn_pool_reprice(tn_planner *self, tn_scan_state *scan) {
+void tn_waiting_reprice(tn_planner *self, tn_scan_state *scan) {
     double waiting_s = scan->waiting_bytes * tn_ratio_value(scan->costs.slot_s);
     self->waiting_s = self->n_waiting > 0 ? self->waiting_s + waiting_s - scan->waiting_s : 0;
     scan->waiting_s = waiting_s;
 }
 
-void tn_pool_remove(tn_planner *self, const tarn_scan *scan, tarn_range_id id) {
+void tn_waiting_remove(tn_planner *self, const tarn_scan *scan, tarn_range_id id) {
     count_waiting(self, scan, id, -1);
     self->n_waiting--;
-    tn_pool_reprice(self, scan->state);
+    tn_waiting_reprice(self, scan->state);
 }
 
 static int compare_urgency(const void *a, const void *b, void *planner) {
@@ -165,14 +165,14 @@ static bool rehome(tn_planner *self, tarn_range_id id) {
     return true;
 }
 
-void tn_pool_rehome(tn_planner *self) {
+void tn_waiting_rehome(tn_planner *self) {
     while (self->caches && tn_wait_list_gather(&self->homeless, self->context, 1) &&
            rehome(self, self->homeless.ids[self->homeless.first]))
         self->homeless.first++;
 }
 
-uint32_t tn_pool_homes(const tn_planner *self, const tarn_scan *scan, tarn_range_id id,
-                       tarn_host_id *homes, uint32_t n) {
+uint32_t tn_waiting_homes(const tn_planner *self, const tarn_scan *scan, tarn_range_id id,
+                          tarn_host_id *homes, uint32_t n) {
     const tarn_range *range = tn_scan_range(scan, id);
     uint32_t n_found = self->caches ? tn_caches_holders(self->caches, range, homes, n) : 0;
     if (range->storage != TARN_STORAGE_REPLICATED)
@@ -184,7 +184,7 @@ uint32_t tn_pool_homes(const tn_planner *self, const tarn_scan *scan, tarn_range
     return n_found;
 }
 
-tn_source *tn_pool_next_disk(const tn_planner *self, tarn_host_id host) {
+tn_source *tn_waiting_next_disk(const tn_planner *self, tarn_host_id host) {
     const tn_host_state *state = &self->hosts[host];
     tn_source *best = NULL;
     double best_s = INFINITY;
@@ -216,11 +216,11 @@ static tarn_host_id draw_host(const tn_planner *self, tarn_host_id worker, tn_sa
     return range->replicas[context->random(context, range->n_replicas)].host;
 }
 
-tn_source *tn_pool_sample(const tn_planner *self, tarn_host_id worker, tn_sampling sampling) {
+tn_source *tn_waiting_sample(const tn_planner *self, tarn_host_id worker, tn_sampling sampling) {
     tarn_host_id host = draw_host(self, worker, sampling);
     if (host == TARN_NO_HOST)
         return NULL;
-    tn_source *disk = tn_pool_next_disk(self, host);
+    tn_source *disk = tn_waiting_next_disk(self, host);
     return disk ? disk : self->hosts[host].cache;
 }
 
@@ -232,11 +232,11 @@ static void list_range(tn_planner *self, const tarn_range *range, tarn_range_id 
         uint32_t n = tn_caches_holders(self->caches, range, holders, MAX_CACHE_HOLDERS);
         for (uint32_t i = 0; i < n; i++)
             append(self, &self->hosts[holders[i]].cache->ranges, id, adding);
-    } else if (tn_pool_count_homes(self, range) == 0) {
+    } else if (tn_waiting_count_homes(self, range) == 0) {
         append(self, &self->homeless, id, adding);
     }
     for (uint16_t i = 0; i < range->n_replicas; i++)
-        append(self, &tn_pool_disk(self, range, &range->replicas[i])->ranges, id, adding);
+        append(self, &tn_waiting_disk(self, range, &range->replicas[i])->ranges, id, adding);
 }
 
 /* In strict order of length, ranges that run together would all read and then all compute, and a
@@ -263,7 +263,7 @@ static void set_urgencies(tn_planner *self, const tarn_scan *scan) {
             due_s - placing_length_s(self->context, lengths_s, scan->n_ranges, i, even_s);
 }
 
-void tn_pool_add(tn_planner *self, tarn_scan *scan, const tarn_range_id *ids, size_t n) {
+void tn_waiting_add(tn_planner *self, tarn_scan *scan, const tarn_range_id *ids, size_t n) {
     bool is_new = scan->first >= self->ranges->len;
     if (is_new)
         g_array_set_size(self->ranges, scan->first + scan->n_ranges);
@@ -276,7 +276,7 @@ void tn_pool_add(tn_planner *self, tarn_scan *scan, const tarn_range_id *ids, si
     if (is_new)
         set_urgencies(self, scan);
     self->n_waiting += n;
-    tn_pool_reprice(self, scan->state);
+    tn_waiting_reprice(self, scan->state);
 
     g_autofree tarn_range_id *order = g_memdup2(ids, n * sizeof *ids);
     g_qsort_with_data(order, (gint)n, sizeof *order, compare_urgency, self);
