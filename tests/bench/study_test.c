@@ -198,7 +198,7 @@ Test(study, a_sweep_gives_the_same_runs_on_any_number_of_threads) {
 Test(study, a_killed_study_loses_and_repeats_nothing) {
     g_autofree char *policy = g_canonicalize_filename("scenarios/policies/local_first.py", NULL);
     tn_test_write("policy.sh", "printf x >> starts\n"
-                               "[ \"$(cat starts)\" != xxx ] || exec kill -9 $PPID\n"
+                               "[ \"$(cat starts)\" != xxx ] || { kill -9 $PPID; exit; }\n"
                                "exec python3 \"$POLICY\"\n");
     g_setenv("POLICY", policy, TRUE);
     const char *scenario = write_bare_scenario(""), *program = g_getenv("TARN");
