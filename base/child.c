@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
+#include <spawn.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -25,6 +26,19 @@ struct tn_child {
     bool has_failed;
 };
 
+/* Returns an errno. GLib, like execvp, would hand a file that is no program to a shell. */
+static int spawn(char **words, const char *folder, int socket, GPid *pid) {
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addchdir_np(&actions, folder ? folder : ".");
+    posix_spawn_file_actions_adddup2(&actions, socket, STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, socket, STDOUT_FILENO);
+    posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+    int failure = posix_spawnp(pid, words[0], &actions, NULL, words, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    return failure;
+}
+
 tn_child *tn_child_start(const char *command, const char *folder, double timeout_s,
                          GError **error) {
     g_auto(GStrv) words = NULL;
@@ -35,14 +49,13 @@ tn_child *tn_child_start(const char *command, const char *folder, double timeout
         return tn_fail_null(error, TN_ERROR_IO, "cannot make a socket: %s", g_strerror(errno));
     g_autoptr(tn_child) child = g_new(tn_child, 1);
     *child = (tn_child){.socket = ends[0], .timeout_s = timeout_s, .unread = g_string_new(NULL)};
-    g_autoptr(GError) cause = NULL;
     GPid pid = 0;
-    bool started =
-        g_spawn_async_with_fds(folder, words, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
-                               NULL, NULL, &pid, ends[1], ends[1], -1, &cause);
+    int failure = spawn(words, folder, ends[1], &pid);
     close(ends[1]);
-    if (!started)
-        return tn_fail_null(error, TN_ERROR_IO, "the program did not start: %s", cause->message);
+    if (failure)
+        return tn_fail_null(error, TN_ERROR_IO, "the program did not start: \"%s\": %s%s", words[0],
+                            g_strerror(failure),
+                            failure == ENOEXEC ? "; a script needs a #! line" : "");
     child->pid = pid;
     return g_steal_pointer(&child);
 }

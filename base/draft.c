@@ -32,16 +32,25 @@ static char *follow_links(const char *path, GError **error) {
     return NULL;
 }
 
+static int create_in(const char *folder, char **name) {
+    g_free(*name);
+    *name = g_build_filename(folder, ".tarn-XXXXXX", NULL);
+    return g_mkstemp_full(*name, O_WRONLY | O_CLOEXEC, DEFFILEMODE);
+}
+
 /* `old` is NULL if there is no file to replace. */
 static bool open_temporary(tn_draft *draft, const struct stat *old, GError **error) {
     draft->target = follow_links(draft->path, error);
     if (!draft->target)
         return false;
     g_autofree char *folder = g_path_get_dirname(draft->target);
-    if (!old && !tn_file_make_folder(folder, error))
-        return false;
-    g_autofree char *name = g_build_filename(folder, ".tarn-XXXXXX", NULL);
-    draft->file = g_mkstemp_full(name, O_WRONLY | O_CLOEXEC, DEFFILEMODE);
+    g_autofree char *name = NULL;
+    draft->file = create_in(folder, &name);
+    if (draft->file < 0 && errno == ENOENT) {
+        if (!tn_file_make_folder(folder, error))
+            return false;
+        draft->file = create_in(folder, &name);
+    }
     if (draft->file < 0)
         return tn_file_fail(draft->path, error);
     draft->temporary = g_steal_pointer(&name);

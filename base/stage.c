@@ -87,6 +87,10 @@ static bool remove_old(const tn_stage *stage, const char *name, GError **error) 
 static bool move_in(const tn_stage *stage, const char *name, GError **error) {
     g_autofree char *from = g_build_filename(stage->staged, name, NULL);
     g_autofree char *to = g_build_filename(stage->folder, name, NULL);
+    if (rename(from, to) == 0)
+        return true;
+    if (errno != ENOENT)
+        return tn_file_fail(to, error);
     g_autofree char *folder = g_path_get_dirname(to);
     return tn_file_make_folder(folder, error) && (rename(from, to) == 0 || tn_file_fail(to, error));
 }

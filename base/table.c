@@ -110,6 +110,8 @@ void tn_table_append_csv_field(GString *out, const char *bytes, size_t length) {
 
 /* Some spreadsheets drop leading space, and some take full-width signs for plain ones. */
 static bool starts_formula(const char *text) {
+    if (*text == '\t' || *text == '\r')
+        return true;
     text += strspn(text, " \t\r\n");
     static const char *const signs[] = {"=", "+", "-", "@", "＝", "＋", "－", "＠"};
     for (size_t i = 0; i < G_N_ELEMENTS(signs); i++) {
@@ -119,17 +121,10 @@ static bool starts_formula(const char *text) {
     return false;
 }
 
-/* In many countries a spreadsheet starts a new cell at each semicolon, and then quotes that open
- * after a comma hide nothing from it. */
 static void append_csv_cell(GString *out, const char *text, bool is_number) {
-    g_autoptr(GString) guarded = g_string_new(NULL);
-    for (const char *at = text; *at; at++) {
-        if (!is_number && (at == text || strchr(";\t", at[-1])) &&
-            (starts_formula(at) || (at == text && strchr("\t\r", *at))))
-            g_string_append_c(guarded, '\'');
-        g_string_append_c(guarded, *at);
-    }
-    tn_table_append_csv_field(out, guarded->str, guarded->len);
+    g_autofree char *guarded =
+        g_strconcat(!is_number && starts_formula(text) ? "'" : "", text, NULL);
+    tn_table_append_csv_field(out, guarded, strlen(guarded));
 }
 
 void tn_table_append_csv(const tn_text_table *table, GString *out) {

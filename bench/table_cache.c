@@ -104,9 +104,9 @@ static bool may_fit(const tn_table *table, const loader *load) {
            (!table->statistics || table->statistics->rows * row_bytes <= load->free_bytes);
 }
 
-/* False if they do not fit, or cannot be read: the scan that follows will say why. */
+/* False if they do not fit, or with *fault if their scan failed. */
 static bool load_columns(tn_table_cache *cache, const tn_table *table, cached_table *cached,
-                         tn_index_list columns) {
+                         tn_index_list columns, GError **fault) {
     g_autofree size_t *missing = g_new(size_t, columns.n);
     loader load = {cached, {.items = missing}, .free_bytes = MAX_BYTES - cache->bytes};
     for (size_t i = 0; i < columns.n; i++) {
@@ -119,9 +119,8 @@ static bool load_columns(tn_table_cache *cache, const tn_table *table, cached_ta
         return false;
     for (size_t i = 0; i < load.columns.n; i++)
         cached->columns[missing[i]].values = g_byte_array_new();
-    g_autoptr(GError) error = NULL;
     bool is_loaded =
-        scan_lake(cache->io, table, load.columns, (tn_batch_sink){keep_batch, &load}, &error) &&
+        scan_lake(cache->io, table, load.columns, (tn_batch_sink){keep_batch, &load}, fault) &&
         (!cached->is_counted || cached->n_rows == load.n_rows);
     cache->bytes += load.bytes;
     for (size_t i = 0; i < load.columns.n; i++) {
@@ -151,8 +150,13 @@ static cached_table *find_table(tn_table_cache *cache, const tn_table *table) {
 bool tn_table_cache_scan(tn_table_cache *cache, const tn_table *table, tn_index_list columns,
                          tn_batch_sink sink, GError **error) {
     cached_table *cached = find_table(cache, table);
-    if (!load_columns(cache, table, cached, columns))
-        return scan_lake(cache->io, table, columns, sink, error);
+    g_autoptr(GError) fault = NULL;
+    if (!load_columns(cache, table, cached, columns, &fault)) {
+        if (!g_error_matches(fault, TN_ERROR, TN_ERROR_IO))
+            return scan_lake(cache->io, table, columns, sink, error);
+        g_propagate_error(error, g_steal_pointer(&fault));
+        return false;
+    }
     g_autofree tn_vector *vectors = g_new(tn_vector, columns.n);
     for (size_t first = 0; first < cached->n_rows; first += TN_BATCH_ROWS) {
         for (size_t i = 0; i < columns.n; i++) {

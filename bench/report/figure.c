@@ -45,8 +45,8 @@ void tn_figure_set_text(tn_figure *figure, const char *name, const char *text) {
     TN_PUSH(figure->data.arena, &figure->variables, (tn_plot_variable){name, .text = text});
 }
 
-/* gnuplot's data has no escape for a quote, reads a backslash as an escape, and copies "&#" into
- * SVG as it is. Look-alikes stand in for them. */
+/* gnuplot's data has no escape for a quote, reads a backslash as an escape, and copies "&#" and
+ * "]]>" into SVG as they are. Look-alikes stand in for them. */
 static gunichar plottable(const char *at) {
     gunichar character = g_utf8_get_char(at);
     if (character == '"')
@@ -55,6 +55,8 @@ static gunichar plottable(const char *at) {
         return U'∖';
     if (g_str_has_prefix(at, "&#"))
         return U'＆';
+    if (g_str_has_prefix(at, "]]>"))
+        return U'］';
     return g_unichar_isprint(character) ? character : ' ';
 }
 

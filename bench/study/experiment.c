@@ -2,6 +2,9 @@
 
 #include "bench/study/workload.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 static bool choose_policies(tn_experiment *experiment, const tn_experiment_options *options,
                             GError **error) {
     const tn_scenario *scenario = experiment->scenario;
@@ -39,8 +42,21 @@ bool tn_experiment_check(const tn_scenario *scenario, const tn_experiment_option
     return experiment && tn_workload_planning(scenario, &planning, error);
 }
 
+/* The first fault of a newcomer who runs an example. */
+static bool check_lake_exists(const tn_scenario *scenario, GError **error) {
+    const char *lake = scenario->lake;
+    if (!lake || strstr(lake, "://") || access(lake, F_OK) == 0 || errno != ENOENT)
+        return true;
+    return tn_fail(error, TN_ERROR_IO,
+                   "%s: lake: %s: %s; tarn generate -o DIR writes the sample lake, and --set "
+                   "lake=DIR names another",
+                   scenario->path, lake, g_strerror(ENOENT));
+}
+
 static bool open_session(tn_experiment *experiment, size_t n_threads, GError **error) {
     const tn_scenario *scenario = experiment->scenario;
+    if (!check_lake_exists(scenario, error))
+        return false;
     tn_session_sources sources = {
         .lake = scenario->lake,
         .stats = scenario->stats,

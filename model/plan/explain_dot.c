@@ -14,7 +14,8 @@ static void append_label_line(GString *out, const char *line) {
         if (*at == '&')
             g_string_append(out, "&amp;");
         else
-            g_string_append_unichar(out, g_ascii_iscntrl(*at) ? ' ' : g_utf8_get_char(at));
+            g_string_append_unichar(
+                out, g_unichar_iscntrl(g_utf8_get_char(at)) ? ' ' : g_utf8_get_char(at));
     }
     g_string_append(out, *at ? "...\\l" : "\\l");
 }

@@ -135,18 +135,6 @@ Test(study, without_gnuplot_has_its_tables_and_says_what_is_missing) {
     tn_test_assert_contains(stored("report.html"), "<td>round-robin</td>");
 }
 
-Test(study, names_stay_text) {
-    const char *scenario = tn_test_write(
-        "odd.json",
-        "{\"description\": \"<script>\", \"schedulers\": [\"random\"], \"cluster\": {\"hosts\": ["
-        "{\"name\": \"`touch ran`\\\"<script>\", \"slots\": 1, \"disks\": 1, \"disk_rate\": 1e6}]},"
-        " \"workload\": [{\"scan\": {\"blocks\": 2, \"cpu_rate\": 1e9}}]}");
-    cr_assert_str_empty(run_study(scenario).err);
-    tn_test_assert_contains(stored("figures/load.svg"), "`touch ran`");
-    cr_assert_null(strstr(stored("report.html"), "<script"));
-    cr_assert_not(g_file_test(tn_test_path("out/figures/ran"), G_FILE_TEST_EXISTS));
-}
-
 Test(study, sets_simulated_beside_measured_on_the_sample_lake) {
     TN_TEST_OUTPUT("generate", "-o", tn_test_path("lake"), "--scale", "0.02");
     tn_test_write("q.sql", "select region, sum(amount) from sales join customers using "

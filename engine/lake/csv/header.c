@@ -27,18 +27,22 @@ static tn_csv_record copy_record(tn_arena *arena, tn_csv_record record) {
     return record;
 }
 
-/* A fault ends the sample. If this dialect is chosen, the pass over the file reports it. */
+/* A fault ends the sample. If this dialect is chosen, the pass over the file reports it. A failed
+ * read says nothing of the dialect, so the first is kept in *unread. */
 static sample take_sample(tn_store *store, tn_file_ref file, tn_csv_dialect dialect,
-                          tn_arena *arena) {
+                          tn_arena *arena, GError **unread) {
+    g_autoptr(GError) fault = NULL;
     sample taken = {.dialect = dialect};
     g_autoptr(tn_csv_records) records = tn_csv_records_new(
         store, file.path, dialect, (tn_csv_piece){.bytes = file.bytes, .first_line = 1});
     for (tn_csv_record record; taken.records.n < SAMPLE_RECORDS;) {
-        taken.has_fault = !tn_csv_records_next(records, &record, NULL);
+        taken.has_fault = !tn_csv_records_next(records, &record, &fault);
         if (taken.has_fault || record.n_fields == 0)
             break;
         TN_PUSH(arena, &taken.records, copy_record(arena, record));
     }
+    if (!*unread && g_error_matches(fault, TN_ERROR, TN_ERROR_IO))
+        *unread = g_steal_pointer(&fault);
     for (size_t i = 0; i < taken.records.n; i++) {
         size_t n_fields = taken.records.items[i].n_fields, n = 0;
         for (size_t j = 0; j < taken.records.n; j++)
@@ -89,15 +93,15 @@ static bool has_space_after_each_delimiter(const sample *taken) {
 }
 
 static sample best_sample(tn_store *store, tn_file_ref file, tn_csv_dialect dialect,
-                          expectation expected, tn_arena *arena) {
+                          expectation expected, tn_arena *arena, GError **unread) {
     sample best = {0};
     for (const char *delimiter = ",|\t;"; *delimiter; delimiter++) {
         dialect.delimiter = *delimiter;
         dialect.skips_spaces = false;
-        sample taken = take_sample(store, file, dialect, arena);
+        sample taken = take_sample(store, file, dialect, arena, unread);
         dialect.skips_spaces = true;
         if (has_space_after_each_delimiter(&taken))
-            taken = take_sample(store, file, dialect, arena);
+            taken = take_sample(store, file, dialect, arena, unread);
         int order = best.dialect.delimiter ? compare_fits(&taken, &best, expected) : 1;
         if (order > 0)
             best = taken;
@@ -266,7 +270,12 @@ bool tn_csv_find_header(tn_store *store, tn_file_ref file, bool backslash_escape
                               .is_gzip = g_str_has_suffix(name, ".gz")};
     name[strlen(name) - (dialect.is_gzip ? strlen(".gz") : 0)] = '\0';
     expectation expected = {usual_delimiter(name), declared ? declared->columns.n : 0};
-    sample taken = best_sample(store, file, dialect, expected, scratch);
+    GError *unread = NULL;
+    sample taken = best_sample(store, file, dialect, expected, scratch, &unread);
+    if (unread) {
+        g_propagate_error(error, unread);
+        return false;
+    }
     if (taken.rival)
         return tn_fail(error, TN_ERROR_INPUT,
                        "%s: cannot tell whether the delimiter is the %s or the %s; start the file "

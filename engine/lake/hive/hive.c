@@ -45,22 +45,29 @@ static bool inspect(const hive_table *hive, tn_hive_file *file, GError **error) 
     return is_inspected(file);
 }
 
+/* A file that is forgiven is left for a scan to report, if one wants it. A failed read may succeed
+ * by then, and the scan would never tell that the table lacks that file's columns. */
+typedef enum { FORGIVE_NOTHING, FORGIVE_DAMAGE, FORGIVE_ALL } forgiveness;
+
 typedef struct {
     const hive_table *hive;
     tn_hive_file_list files;
-    bool is_strict;
+    forgiveness forgives;
 } inspection;
 
 static bool inspect_task(void *context, size_t task, G_GNUC_UNUSED size_t thread, GError **error) {
     const inspection *job = context;
-    return inspect(job->hive, job->files.items[task], job->is_strict ? error : NULL) ||
-           !job->is_strict;
+    g_autoptr(GError) fault = NULL;
+    if (inspect(job->hive, job->files.items[task], &fault) || job->forgives == FORGIVE_ALL ||
+        (job->forgives == FORGIVE_DAMAGE && !g_error_matches(fault, TN_ERROR, TN_ERROR_IO)))
+        return true;
+    g_propagate_error(error, g_steal_pointer(&fault));
+    return false;
 }
 
-/* Without `is_strict`, a file that cannot be read is left for a scan to report, if one wants it. */
-static bool inspect_all(const hive_table *hive, tn_hive_file_list files, bool is_strict,
+static bool inspect_all(const hive_table *hive, tn_hive_file_list files, forgiveness forgives,
                         GError **error) {
-    inspection job = {hive, files, is_strict};
+    inspection job = {hive, files, forgives};
     return tn_parallel_for(files.n, tn_store_parallelism(hive->root->path), inspect_task, &job,
                            error);
 }
@@ -149,7 +156,7 @@ static bool select_own_files(const file_search *search, const tn_hive_folder *fo
         if (folder->files.items[i]->format == TN_FORMAT_CSV)
             TN_PUSH(search->scratch, &texts, folder->files.items[i]);
     }
-    if (texts.n > 0 && !inspect_all(search->hive, texts, true, error))
+    if (texts.n > 0 && !inspect_all(search->hive, texts, FORGIVE_NOTHING, error))
         return false;
     for (size_t i = 0; i < folder->files.n; i++) {
         tn_hive_file *file = folder->files.items[i];
@@ -216,7 +223,7 @@ static bool check_declared_column(const hive_table *hive, const tn_column *colum
     }
     if (selected.n == 0)
         return true;
-    if (!inspect_all(hive, selected, true, error))
+    if (!inspect_all(hive, selected, FORGIVE_NOTHING, error))
         return false;
     if (any_has_column(selected, column->name))
         return true;
@@ -228,7 +235,8 @@ static bool check_declared_column(const hive_table *hive, const tn_column *colum
         if (key && tn_lake_same_name(key, column->name))
             return true;
     }
-    inspect_all(hive, whole.files, false, NULL);
+    if (!inspect_all(hive, whole.files, FORGIVE_DAMAGE, error))
+        return false;
     return any_has_column(whole.files, column->name) ||
            tn_fail(error, TN_ERROR_INPUT, "%s: no file has the declared column \"%s\"",
                    hive->root->path, column->name);
@@ -285,9 +293,25 @@ static void describe(hive_table *hive) {
     tn_lake_table_adopt_keys(&hive->base, hive->declared);
 }
 
+/* No predicate on partitions can prune the files at the top. */
+static bool inspect_unprunable(const hive_table *hive, GError **error) {
+    const tn_lake_context *lake = hive->base.lake;
+    bool wants_all = lake->options.inspects_every_file;
+    if (wants_all && !tn_hive_list_all(lake, hive->root, error))
+        return false;
+    g_autoptr(tn_arena) scratch = tn_arena_new();
+    return inspect_all(hive,
+                       wants_all && !hive->declared
+                           ? tn_hive_survey_known(hive->root, scratch).files
+                           : hive->root->files,
+                       FORGIVE_DAMAGE, error);
+}
+
 tn_lake_table *tn_hive_open(const tn_lake_context *lake, const char *name, tn_hive_folder *root,
                             const tn_table *declared, GError **error) {
     hive_table *hive = new_table(lake, name, root, declared);
+    if (!inspect_unprunable(hive, error))
+        return NULL;
     g_autoptr(GError) failure = NULL;
     if (!inspect_first(hive, root, &failure) && (failure || !declared)) {
         if (failure)
@@ -297,8 +321,6 @@ tn_lake_table *tn_hive_open(const tn_lake_context *lake, const char *name, tn_hi
                         root->path);
         return NULL;
     }
-    /* No predicate on partitions can prune the files at the top. */
-    inspect_all(hive, root->files, false, NULL);
     describe(hive);
     if (hive->type_fault && root->folders.n == 0) /* no further file can settle it */
         return tn_fail_null(error, TN_ERROR_INPUT, "%s", hive->type_fault);
@@ -329,7 +351,7 @@ tn_lake_table *tn_hive_revise(tn_lake_table *table, bool every_file) {
         if (!is_inspected(file) && (every_file || file->is_selected))
             TN_PUSH(scratch, &wanted, file);
     }
-    inspect_all(hive, wanted, false, NULL);
+    inspect_all(hive, wanted, FORGIVE_ALL, NULL);
     tn_table found = {0};
     bool has_fault = !tn_hive_find_columns(&found, seen, hive->declared, scratch, NULL);
     if (same_columns(&found, &table->table) && has_fault == (hive->type_fault != NULL))
