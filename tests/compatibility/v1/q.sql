@@ -1,0 +1,1 @@
+select count(*) from t a join t b using (k)
