@@ -110,8 +110,8 @@ static double count_distinct(const tn_column_sketch *sketch, double share_read) 
     if (rows == 0)
         return 0;
     double distinct = ldexp((double)sample->n_values, (int)sample->level);
-    /* With no repeat among tens of thousands, and a count within the sample's error, it is a key.
-     */
+    /* With no repeat among tens of thousands, and a count within the sample's error, it is
+     * a key. */
     if (rows == (double)sample->n_values && distinct > values * (1 - 4 / sqrt(rows)))
         distinct = values;
     return round(MIN(distinct, values) / (1 - (1 - share_read) * seen_once / sightings));

@@ -1,6 +1,6 @@
 /* A sub-plan's column statistics as StarRocks prints them. It computes expressions in the operator
- * that yields their inputs, so those that are computed directly above the sub-plan are listed too.
- */
+ * that yields their inputs, so those that are computed directly above the sub-plan are
+ * listed too. */
 #include "bench/estimate/subplans.h"
 
 typedef struct {

@@ -11,8 +11,8 @@ typedef struct {
     tn_sorter sorter;
     tn_slot_list inputs;
     tn_sort_order partition_keys, order_keys;
-    /* For each function: its arguments, then the key and value of each RANGE bound with an offset.
-     */
+    /* For each function: its arguments, then the key and value of each RANGE bound with
+     * an offset. */
     tn_expr_list operands;
 } window;
 

@@ -26,8 +26,8 @@ double tn_joins_distinct(tn_open_block *open, uint32_t relation, uint32_t column
         guessed[cell] =
             MAX(guessed[cell], taking_part[row] * stood_for[row] / (1 + stood_for[row]));
     }
-    /* Good and Turing: cells that one sampled row found hold as many rows as those that none did.
-     */
+    /* Good and Turing: cells that one sampled row found hold as many rows as those that
+     * none did. */
     double distinct = 0, all_rows = 0, seen_once = 0;
     for (uint32_t cell = 0; cell < cells->n_cells; cell++) {
         if (rows[cell] == 0)

@@ -170,8 +170,7 @@ static message derived_message(const forest *f, const bond *toward) {
     return spread_like_origin(f, toward, rows);
 }
 
-/* By sampled row, the rows that it and those it stands for join with. NULL if nothing lies behind.
- */
+/* By sampled row, what it and the rows that it stands for join with. NULL if nothing is behind. */
 static double *joined_rows(const forest *f, const bond *toward, uint32_t n_sampled) {
     const float *passing = sample_of(f, toward)->passing;
     double *values = NULL;
@@ -188,6 +187,10 @@ static double *joined_rows(const forest *f, const bond *toward, uint32_t n_sampl
     return values;
 }
 
+typedef struct {
+    double sum, weight;
+} weighted_sum;
+
 /* A bin's rows are known exactly, so the sample gives only their mean. */
 static message sampled_message(const forest *f, const bond *toward) {
     uint32_t n_sampled = f->open->synopsis->tables[toward->member->table->index].n_sampled;
@@ -199,17 +202,17 @@ static message sampled_message(const forest *f, const bond *toward) {
     const float *stood_for = tn_unpack_stood_for(&f->open->unpacker, toward->member->table);
     /* Neighbouring rows often share a bin, and in one lane each would wait for the last. */
     enum { LANES = 2 };
-    double lanes[TN_MAX_BINS + 1][LANES][2] = {0};
+    weighted_sum lanes[TN_MAX_BINS + 1][LANES] = {0};
     for (uint32_t row = 0; row < n_sampled; row++) {
-        double *lane = lanes[bins->sampled[row]][row % LANES];
-        lane[0] += values ? values[row] : sample->passing[row];
-        lane[1] += 1 + stood_for[row];
+        weighted_sum *lane = &lanes[bins->sampled[row]][row % LANES];
+        lane->sum += values ? values[row] : sample->passing[row];
+        lane->weight += 1 + stood_for[row];
     }
     message sums = {0}, weights = {0};
     for (uint32_t bin = 0; bin < bins->n_bins; bin++) {
         for (size_t lane = 0; lane < LANES; lane++) {
-            sums.of[bin] += lanes[bin][lane][0];
-            weights.of[bin] += lanes[bin][lane][1];
+            sums.of[bin] += lanes[bin][lane].sum;
+            weights.of[bin] += lanes[bin][lane].weight;
         }
     }
     uint32_t n_bins = toward->column->n_bins;

@@ -1,5 +1,5 @@
-/* Moves each conjunct to the lowest node that can apply it. Filter nodes remain only above limits.
- */
+/* Moves each conjunct to the lowest node that can apply it. Filter nodes remain only
+ * above limits. */
 #include "model/optimizer/rewrite/rewrite.h"
 
 /* Substitution can double a conjunct at each projection, so a larger one stays where it is. */

@@ -105,8 +105,8 @@ static void add_finest_level(stepper *s, tn_node *partial) {
     add_level(s, partial->aggregate.keys, partial);
 }
 
-/* Levels are made from the most keys to the fewest, so the last that has the keys is the coarsest.
- */
+/* Levels are made from the most keys to the fewest, so the last that has the keys is
+ * the coarsest. */
 static const level *level_for(stepper *s, tn_slot_list keys) {
     tn_plan *plan = s->search->plan;
     const level *finer = &s->levels.items[s->levels.n - 1];

@@ -195,8 +195,8 @@ void tn_search_offer_join(const tn_search *search, tn_group *group,
     if (!commutes || !(build_rows > ratio * probe_rows))
         tn_search_offer_join_as_is(search, group, candidate);
     /* A semi join that builds its subquery stores only keys, and filters the other side's scan. On
-     * one worker, where turning it round saves no exchange, that wins unless it has far more rows.
-     */
+     * one worker, where turning it round saves no exchange, that wins unless it has far
+     * more rows. */
     bool stays = candidate->join.kind == TN_JOIN_LEFT_SEMI && !tn_search_is_distributed(search) &&
                  !(build_rows > ratio * probe_rows);
     if (!commutes || stays || probe_rows > ratio * build_rows)

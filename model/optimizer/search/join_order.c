@@ -3,8 +3,8 @@
  * The search works on units: sets of relations whose joins are settled, at first single relations.
  * If they have few enough connected pairs, all are tried, bushy ones too. If not, the two units
  * whose join is smallest become one, and it tries again. Cross products come last.
- * Sources: Moerkotte and Neumann, DPccp, VLDB 2006; Fegaras, greedy operator ordering, DEXA 1998.
- */
+ * Sources: Moerkotte and Neumann, DPccp, VLDB 2006; Fegaras, greedy operator ordering,
+ * DEXA 1998. */
 #include "model/optimizer/search/join_graph.h"
 
 #include <math.h>

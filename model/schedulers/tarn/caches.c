@@ -124,8 +124,8 @@ static void evict(tn_cache_map *self, cached_copy *copy) {
 /* Under plain LRU a scan that is larger than the caches evicts each range just before its next
  * use. So a range may displace only what was last wanted before its own previous use; a new one,
  * only what no scan has wanted since it arrived. A first copy may displace a second one, but not
- * the reverse while both are in use. What a scan still waits for is worth more than what none does.
- */
+ * the reverse while both are in use. What a scan still waits for is worth more than what
+ * none does. */
 static bool is_worth_more(const known_range *known, double wanted_s, const known_range *victim) {
     if (!known->copies && victim->copies->next)
         return true;

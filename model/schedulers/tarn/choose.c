@@ -263,8 +263,8 @@ static bool is_acceptable(choice *self, const tn_option *option) {
     return false;
 }
 
-/* While a range waits long for a link or disk that others use too, the slot had better do another.
- */
+/* While a range waits long for a link or disk that others use too, the slot had better
+ * do another. */
 static bool steps_aside(choice *self, const tn_option *option) {
     if (option->turn_s == 0 ||
         option->hold_s <= BRIEF_HOLD * (option->end_s - option->task.start_s))
