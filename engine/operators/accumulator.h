@@ -1,7 +1,7 @@
 /* engine/operators/accumulator.h: the states of aggregate functions, inside the rows of groups.
  * A zeroed state has seen no rows. One state may serve several calls, such as SUM and AVG. */
 #pragma once
-#include "engine/operators/memory.h"
+#include "engine/operators/pool.h"
 #include "vector/aggregate.h"
 
 typedef enum {

@@ -1,7 +1,7 @@
 /* engine/operators/rows.h: values laid out row by row, so that a hash table's hit costs one cache
  * miss. Keys are packed into whole words, which hash and compare with no regard to their types. */
 #pragma once
-#include "engine/operators/memory.h"
+#include "engine/operators/pool.h"
 #include "vector/simd.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 /* engine/operators/sort_buffer.h: rows kept as whole columns, so that a row is only a number. */
 #pragma once
-#include "engine/operators/memory.h"
+#include "engine/operators/pool.h"
 
 typedef struct {
     tn_vector *columns; /* each gets null flags when it first meets any */

@@ -1,5 +1,6 @@
 /* Operators that keep batches as they come: the store of a CTE, and ASSERT ONE ROW. */
 #include "engine/operators/operator.h"
+#include "engine/operators/pool.h"
 
 enum { BATCHES_PER_MORSEL = 8 };
 

@@ -211,9 +211,9 @@ static void adopt_children(tn_wire *wire, tn_node *node, tn_node_list *orphans) 
     size_t n = count_children(node);
     if (!tn_wire_require(wire, n <= orphans->n))
         return;
+    for (size_t i = orphans->n - n; i < orphans->n; i++)
+        TN_PUSH(wire->arena, &node->children, orphans->items[i]);
     orphans->n -= n;
-    for (size_t i = 0; i < n; i++)
-        TN_PUSH(wire->arena, &node->children, orphans->items[orphans->n + i]);
     TN_PUSH(wire->arena, orphans, node);
 }
 
@@ -237,7 +237,7 @@ static void wire_result_column(tn_wire *wire, tn_result_column *column) {
 }
 
 static void wire_host(tn_wire *wire, tarn_host_id *host) {
-    TN_WIRE(wire, *host);
+    tn_wire_bytes(wire, host, sizeof *host);
 }
 
 void tn_wire_query(tn_wire *wire, tn_host_list *workers, tn_plan *plan) {
