@@ -32,7 +32,7 @@ objects = $(patsubst %.c,$(BUILD)/%.o,$(call find,$1,*.c))
 LIBRARY_FOLDERS := base vector model engine sim bench
 LIBRARY_OBJECTS := $(call objects,$(LIBRARY_FOLDERS))
 CLI_OBJECTS := $(call objects,cli)
-TEST_OBJECTS := $(filter-out $(call objects,tests/races) %/fuzz/main.o,$(call objects,tests))
+TEST_OBJECTS := $(filter-out $(call objects,tests/races) %/fuzz/main.o %/fuzz/mutator.o,$(call objects,tests))
 
 .PHONY: all demo test run-tests test-sanitized libraries clean
 .DELETE_ON_ERROR:

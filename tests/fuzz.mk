@@ -3,7 +3,7 @@
 FUZZ_CC ?= clang
 FUZZ_SECONDS ?= 600
 FUZZ_BUILD = $(BUILD)/fuzz
-FUZZ_OBJECTS := $(BUILD)/tests/fuzz/main.o $(call objects,tests/fuzz/targets)
+FUZZ_OBJECTS := $(BUILD)/tests/fuzz/main.o $(BUILD)/tests/fuzz/mutator.o $(call objects,tests/fuzz/targets)
 FUZZ_TARGETS := $(notdir $(wildcard tests/fuzz/cases/*))
 
 .PHONY: fuzzer fuzz fuzz-replay
