@@ -138,7 +138,7 @@ void tn_table_append_csv(const tn_text_table *table, GString *out) {
     }
 }
 
-void tn_table_append_markup(GString *out, const char *text) {
+static void append_markup(GString *out, const char *text) {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     g_autofree char *escaped = g_markup_escape_text(valid, -1);
     g_string_append(out, escaped);
@@ -153,7 +153,7 @@ void tn_table_append_html(const tn_text_table *table, GString *out) {
             const char *text = cell_at(table, row, column);
             g_string_append_printf(out, "<%s%s>", tag,
                                    table->columns.items[column].is_number ? " class=number" : "");
-            tn_table_append_markup(out, text ? text : "");
+            append_markup(out, text ? text : "");
             g_string_append_printf(out, "</%s>", tag);
         }
         g_string_append(out, "</tr>\n");

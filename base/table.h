@@ -29,5 +29,3 @@ void tn_table_append_html(const tn_text_table *table, GString *out);
 
 /* One CSV field, quoted if it must be or if it is empty, which tells it from NULL. */
 void tn_table_append_csv_field(GString *out, const char *bytes, size_t length);
-/* Text made safe for HTML and SVG, in an element or a quoted attribute. */
-void tn_table_append_markup(GString *out, const char *text);

@@ -1,7 +1,8 @@
 #include "bench/sql_files.h"
 
+#include "base/file.h"
+
 #include <dirent.h>
-#include <errno.h>
 #include <fnmatch.h>
 
 static int is_sql_file(const struct dirent *entry) {
@@ -17,7 +18,7 @@ bool tn_sql_files_list(tn_arena *arena, const char *path, tn_name_list *files, G
     g_autofree struct dirent **entries = NULL;
     int n_entries = scandir(path, &entries, is_sql_file, versionsort);
     if (n_entries < 0)
-        return tn_fail(error, TN_ERROR_IO, "%s: %s", path, g_strerror(errno));
+        return tn_file_fail(path, error);
     for (int i = 0; i < n_entries; i++) {
         g_autofree char *file = g_build_filename(path, entries[i]->d_name, NULL);
         TN_PUSH(arena, files, tn_arena_strdup(arena, file));

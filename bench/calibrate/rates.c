@@ -1,3 +1,4 @@
+#include "base/file.h"
 #include "bench/calibrate/probe_lake.h"
 #include "bench/calibrate/stages.h"
 #include "engine/runtime/pacing.h"
@@ -9,21 +10,21 @@
 
 enum { BUFFER_BYTES = 1 << 20, LINK_BUFFERS = 512 };
 
-/* Reads to the end, and closes the descriptor. Returns bytes a second, or 0 on an error. */
+typedef int descriptor;
+G_DEFINE_AUTO_CLEANUP_FREE_FUNC(descriptor, close, -1)
+
+/* Reads to the end. Returns bytes a second, or 0 on an error. */
 static double drain(int from) {
     g_autofree char *buffer = g_malloc(BUFFER_BYTES);
     double start = tn_clock_now(), bytes = 0;
     ssize_t n_read;
     while ((n_read = read(from, buffer, BUFFER_BYTES)) > 0)
         bytes += (double)n_read;
-    if (n_read < 0)
-        return 0;
-    close(from);
-    return bytes / (tn_clock_now() - start);
+    return n_read < 0 ? 0 : bytes / (tn_clock_now() - start);
 }
 
 static double time_disk(const char *path) {
-    int file = open(path, O_RDONLY | O_CLOEXEC);
+    g_auto(descriptor) file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0 || fdatasync(file) != 0)
         return 0;
     posix_fadvise(file, 0, 0, POSIX_FADV_DONTNEED);
@@ -35,7 +36,7 @@ static gpointer flood(gpointer data) {
     g_autofree char *buffer = g_malloc0(BUFFER_BYTES);
     for (int i = 0; i < LINK_BUFFERS && send(to, buffer, BUFFER_BYTES, MSG_NOSIGNAL) > 0; i++) {
     }
-    close(to);
+    shutdown(to, SHUT_WR);
     return NULL;
 }
 
@@ -43,15 +44,17 @@ static double time_loopback(void) {
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     struct sockaddr *any = (struct sockaddr *)&address;
     socklen_t length = sizeof address;
-    int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    int sender = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    g_auto(descriptor) listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    g_auto(descriptor) sender = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (bind(listener, any, length) != 0 || getsockname(listener, any, &length) != 0 ||
         listen(listener, 1) != 0 || connect(sender, any, length) != 0)
         return 0;
     int receiver = accept(listener, NULL, NULL);
-    close(listener);
+    if (receiver < 0)
+        return 0;
     GThread *thread = g_thread_new("flood", flood, &sender);
     double rate = drain(receiver);
+    close(receiver); /* after a failure, this is what stops the sender */
     g_thread_join(thread);
     return rate;
 }
@@ -59,7 +62,7 @@ static double time_loopback(void) {
 bool tn_calibrate_machine_rates(tn_calibration *calibration, const char *lake, GError **error) {
     g_autofree char *path = g_build_filename(lake, TN_PROBE_FILE, NULL);
     if ((calibration->disk_rate = time_disk(path)) == 0)
-        return tn_fail(error, TN_ERROR_IO, "%s: %s", path, g_strerror(errno));
+        return tn_file_fail(path, error);
     return (calibration->link_rate = time_loopback()) > 0 ||
            tn_fail(error, TN_ERROR_IO, "cannot time the loopback link: %s", g_strerror(errno));
 }

@@ -1,7 +1,6 @@
 /* bench/report/figure.h: one picture, drawn by a script in plots/ from a table of data.
  * Users' text goes only into the data, never into a script, where gnuplot would run backticks. */
 #pragma once
-#include "base/error.h"
 #include "base/table.h"
 
 /* The characters of one label, and of all that fit side by side along an axis. */
@@ -19,24 +18,18 @@ typedef enum {
     TN_PLOT_TIMELINE,
 } tn_plot;
 
-/* A variable for the script. */
-typedef struct {
-    const char *name;
-    double number;
-    const char *text; /* Tarn's own words, in place of the number */
-} tn_plot_variable;
-
 typedef struct {
     const char *name; /* of its files: letters, digits and dashes */
     tn_plot plot;
     int width, height; /* pixels */
     tn_text_table data;
-    TN_LIST(tn_plot_variable) variables;
+    TN_LIST(const char *) assignments; /* to the variables of the script */
 } tn_figure;
 
 /* The titles end with NULL. */
 tn_figure tn_figure_new(tn_arena *arena, const char *name, tn_plot plot, const char *const *titles);
 void tn_figure_set(tn_figure *figure, const char *name, double number);
+/* Only for Tarn's own words. */
 void tn_figure_set_text(tn_figure *figure, const char *name, const char *text);
 
 /* These add the next cell of the data. A long label is shortened. */
@@ -45,15 +38,3 @@ void tn_figure_add_number(tn_figure *figure, double number);
 
 /* Sets the variable `rows`, and a height that suits that many. */
 void tn_figure_set_rows(tn_figure *figure, size_t n_rows);
-
-/* Writes NAME.tsv and NAME.gp into the folder. */
-bool tn_figure_save(const tn_figure *figure, const char *folder, GError **error);
-/* Runs gnuplot on the saved script for both NAME.svg and NAME.pdf, or for neither. The caller frees
- * the <svg> element. */
-char *tn_figure_draw(const tn_figure *figure, const char *folder, GError **error);
-
-#define TN_FIGURES_FOLDER "figures"
-
-/* The files of the figures saved beside a report, from the report's folder, but no copy that a user
- * made under another name. The caller frees them. */
-GPtrArray *tn_figures_list(const char *report_folder, GError **error);

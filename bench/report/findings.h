@@ -8,8 +8,3 @@ tn_name_list tn_findings_of_point(tn_arena *arena, const tn_point *point);
 
 /* Across the points: the cheapest that meets the target, the fastest, and who wins where. */
 tn_name_list tn_findings_of_study(tn_arena *arena, const tn_study *study);
-
-/* What a reader must know before quoting the numbers, each said once. */
-tn_name_list tn_findings_caveats(tn_arena *arena, const tn_study *study);
-/* Of the study and of its runs, each once. */
-tn_name_list tn_findings_warnings(tn_arena *arena, const tn_study *study);

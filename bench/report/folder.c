@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/stored.h"
-#include "bench/report/figure.h"
+#include "bench/report/figure_files.h"
 #include "bench/report/report.h"
 #include "bench/study/results.h"
 

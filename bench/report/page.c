@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/parallel.h"
+#include "bench/report/figure_files.h"
 #include "bench/report/html.h"
 #include "bench/report/report.h"
 

@@ -1,6 +1,7 @@
 #include "bench/report/report.h"
 
 #include "base/version.h"
+#include "bench/report/caveats.h"
 #include "bench/report/charts.h"
 #include "bench/report/embedded.h"
 #include "bench/report/findings.h"
@@ -40,11 +41,11 @@ static void put_findings(tn_page *page, const tn_study *study, point_list detail
         tn_page_put_sentences(page, tn_findings_of_point(page->arena, point));
     }
     tn_html_put(page->html, "<h3>Before you quote these numbers</h3>\n");
-    tn_name_list caveats = tn_findings_caveats(page->arena, study);
+    tn_name_list caveats = tn_caveats_of(page->arena, study);
     TN_PUSH(page->arena, &caveats,
             "Intervals cover the noise between seeds. They are not corrected for the number of "
             "comparisons.");
-    TN_PUSH_ALL(page->arena, &caveats, tn_findings_warnings(page->arena, study));
+    TN_PUSH_ALL(page->arena, &caveats, tn_caveats_warnings(page->arena, study));
     tn_page_put_sentences(page, caveats);
 }
 

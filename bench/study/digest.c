@@ -42,6 +42,10 @@ static void add_file_as(digester d, const char *path, const char *name) {
         tn_file_fail(path, d.fault);
         return;
     }
+    if (S_ISFIFO(status.st_mode)) { /* what it held is gone, so no earlier run may pass for ours */
+        g_autofree char *unique = g_uuid_string_random();
+        add_input(d, name, unique, strlen(unique));
+    }
     g_autoptr(GError) cause = NULL;
     g_autoptr(GMappedFile) file =
         S_ISREG(status.st_mode) ? g_mapped_file_new(path, FALSE, &cause) : NULL;
@@ -89,6 +93,16 @@ static void add_scenario(digester d, const tn_scenario *scenario) {
     add_file(d, scenario->hostfile);
 }
 
+/* A plan's text leaves things out, such as the rows of VALUES. Views have no query's name. */
+static void add_statements(digester d, tn_query_list statements) {
+    for (size_t i = 0; i < statements.n; i++) {
+        const char *query = statements.items[i].name, *sql = statements.items[i].statement.sql;
+        g_autofree char *name =
+            query ? g_strconcat("query ", query, NULL) : g_strdup_printf("statement %zu", i + 1);
+        add_input(d, name, sql, strlen(sql));
+    }
+}
+
 static bool add_tables(digester d, const tn_session *session, GError **error) {
     for (size_t i = 0; session && i < session->opened.n; i++) {
         const tn_table *table = session->opened.items[i];
@@ -111,6 +125,7 @@ const char *tn_digest_variant(tn_arena *arena, const tn_experiment *experiment,
     for (size_t i = 0; i < options->registries->plugins.n; i++)
         add_file(d, options->registries->plugins.items[i]);
     add_scenario(d, experiment->scenario);
+    add_statements(d, experiment->statements);
     g_string_append_printf(parts, " %lu ", options->memory_bytes);
     add_text(parts, variant->estimator ? variant->estimator : "");
     for (size_t i = 0; i < variant->queries.n; i++) {

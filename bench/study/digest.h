@@ -3,8 +3,8 @@
 #include "bench/study/experiment.h"
 
 /* Covers the program, its plug-ins, the scenario but for its lists of policies and seeds, the
- * files that it names, its tables' data and one variant's plans. Each file and table also
- * gets a digest of its own in the object `inputs`. */
+ * files that it names, its SQL, its tables' data and one variant's plans. Each file, query and
+ * table also gets a digest of its own in the object `inputs`. */
 const char *tn_digest_variant(tn_arena *arena, const tn_experiment *experiment,
                               const tn_variant *variant, const tn_experiment_options *options,
                               cJSON *inputs, GError **error);

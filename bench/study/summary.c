@@ -95,7 +95,7 @@ tn_sample tn_point_baseline(const tn_point *point, size_t arm, tn_run_source sou
                : (tn_sample){0};
 }
 
-tn_metric tn_record_metric(const tn_record *record, bool is_closed_loop) {
+static tn_metric metric_of_record(const tn_record *record, bool is_closed_loop) {
     for (size_t i = 1; i < record->queries.n && !is_closed_loop; i++) {
         if (record->queries.items[i].arrival_s != record->queries.items[0].arrival_s)
             return TN_METRIC_MEAN_LATENCY;
@@ -106,7 +106,7 @@ tn_metric tn_record_metric(const tn_record *record, bool is_closed_loop) {
 tn_metric tn_point_metric(const tn_point *point) {
     tn_sample sample = tn_sample_of(point, 0, tn_point_main_source(point));
     g_assert(sample.n > 0);
-    return tn_record_metric(sample.records[0],
+    return metric_of_record(sample.records[0],
                             point->scenario->rules.arrivals.process == TN_ARRIVE_CLOSED_LOOP);
 }
 

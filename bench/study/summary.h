@@ -41,7 +41,6 @@ tn_sample tn_point_baseline(const tn_point *point, size_t arm, tn_run_source sou
 
 /* What arms are ranked by. When queries arrive over time the makespan mostly reflects the last
  * arrival, so it is then the mean latency. */
-tn_metric tn_record_metric(const tn_record *record, bool is_closed_loop);
 tn_metric tn_point_metric(const tn_point *point);
 /* One that suits every point. */
 tn_metric tn_study_metric(const tn_study *study);

@@ -1,5 +1,6 @@
 #include "engine/netns/devices.h"
 
+#include "base/file.h"
 #include "engine/netns/folder.h"
 #include "engine/netns/groups.h"
 
@@ -51,7 +52,7 @@ static bool make_device(const char *folder, tarn_host_id host, uint32_t disk, do
         g_array_append_val(held, device);
     struct stat status;
     if (device < 0 || !attach_memory(device) || fstat(device, &status) != 0)
-        return tn_fail(error, TN_ERROR_IO, "%s: %s", path, g_strerror(errno));
+        return tn_file_fail(path, error);
     return tn_groups_limit_disk(folder, host, status.st_rdev, rate, error);
 }
 
@@ -95,5 +96,5 @@ bool tn_devices_open(const char *folder, tarn_host_id host, uint32_t disk, int *
     *device = -1;
     return !g_file_test(path, G_FILE_TEST_IS_SYMLINK) ||
            (*device = open(path, O_RDONLY | O_DIRECT | O_CLOEXEC)) >= 0 ||
-           tn_fail(error, TN_ERROR_IO, "%s: %s", path, g_strerror(errno));
+           tn_file_fail(path, error);
 }

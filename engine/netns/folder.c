@@ -23,7 +23,7 @@ bool tn_folder_make(tn_folder *folder, GError **error) {
         return false;
     folder->lock = open_folder(folder->path);
     if (flock(folder->lock, LOCK_EX) != 0)
-        return tn_fail(error, TN_ERROR_IO, "%s: %s", folder->path, g_strerror(errno));
+        return tn_file_fail(folder->path, error);
     return tn_folder_link(folder->path, IN_USE, ".", error);
 }
 
@@ -59,8 +59,7 @@ void tn_folder_sweep(void) {
 
 bool tn_folder_link(const char *folder, const char *name, const char *target, GError **error) {
     g_autofree char *path = g_build_filename(folder, name, NULL);
-    return symlink(target, path) == 0 ||
-           tn_fail(error, TN_ERROR_IO, "%s: %s", path, g_strerror(errno));
+    return symlink(target, path) == 0 || tn_file_fail(path, error);
 }
 
 bool tn_kernel_write(const char *folder, const char *name, GError **error, const char *format,

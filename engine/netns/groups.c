@@ -1,5 +1,6 @@
 #include "engine/netns/groups.h"
 
+#include "base/file.h"
 #include "engine/netns/folder.h"
 #include "model/record/record.h"
 
@@ -24,8 +25,7 @@ static bool is_unified(void) {
 }
 
 static bool make_group(const char *path, GError **error) {
-    return mkdir(path, 0755) == 0 || errno == EEXIST ||
-           tn_fail(error, TN_ERROR_IO, "%s: %s", path, g_strerror(errno));
+    return mkdir(path, 0755) == 0 || errno == EEXIST || tn_file_fail(path, error);
 }
 
 /* Version 2 gives a group's children only the controllers that it passes on. */

@@ -63,7 +63,7 @@ static bool run_batch(const char *folder, const char *program, const GString *co
     const char *arguments[] = {program, "-batch", path, NULL};
     g_autofree char *complaint = NULL;
     int status;
-    if (!g_file_set_contents(path, commands->str, -1, error))
+    if (!tn_file_write(path, commands->str, commands->len, error))
         return false;
     if (!g_spawn_sync(folder, (char **)arguments, environment, G_SPAWN_SEARCH_PATH_FROM_ENVP, NULL,
                       NULL, NULL, &complaint, &status, NULL))

@@ -1,5 +1,6 @@
 #include "engine/ranks/launcher.h"
 
+#include "base/file.h"
 #include "engine/netns/folder.h"
 #include "engine/ranks/stream.h"
 #include "engine/runtime/pacing.h"
@@ -46,7 +47,7 @@ bool tn_ranks_take_over_launch(char **arguments, GError **error) {
     if (!program)
         return false;
     execv(program, arguments);
-    return tn_fail(error, TN_ERROR_IO, "%s: %s", program, g_strerror(errno));
+    return tn_file_fail(program, error);
 }
 
 static bool start_keeper(tn_ranks *ranks, GError **error) {

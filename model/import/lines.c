@@ -1,8 +1,8 @@
 #include "model/import/lines.h"
 
+#include "base/file.h"
 #include "base/json.h"
 
-#include <errno.h>
 #include <string.h>
 
 enum { MAX_LINE_BYTES = 1 << 20, QUOTED_CHARACTERS = 60 };
@@ -13,7 +13,7 @@ bool tn_lines_open(tn_lines *lines, const char *path, GError **error) {
     *lines =
         (tn_lines){.path = is_piped ? "standard input" : path, .buffer = g_malloc(MAX_LINE_BYTES)};
     lines->file = is_piped ? stdin : fopen(path, "rbe");
-    return lines->file || tn_fail(error, TN_ERROR_IO, "%s: %s", path, g_strerror(errno));
+    return lines->file || tn_file_fail(path, error);
 }
 
 void tn_lines_clear(tn_lines *lines) {
@@ -25,8 +25,7 @@ void tn_lines_clear(tn_lines *lines) {
 bool tn_lines_next(tn_lines *lines, GError **error) {
     char *text = lines->text = fgets(lines->buffer, MAX_LINE_BYTES, lines->file);
     if (!text)
-        return !ferror(lines->file) ||
-               tn_fail(error, TN_ERROR_IO, "%s: %s", lines->path, g_strerror(errno));
+        return !ferror(lines->file) || tn_file_fail(lines->path, error);
     lines->number++;
     size_t length = strlen(text);
     if (length == MAX_LINE_BYTES - 1)

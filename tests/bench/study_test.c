@@ -40,6 +40,33 @@ Test(study, repeating_resumes_and_a_changed_input_does_not) {
                      "tarn: changed since the last study in this folder: scenario.timeout\n");
 }
 
+static double rows_of_study(const char *values) {
+    tn_test_write(
+        "q.sql",
+        tn_arena_printf(tn_test_arena(), "select k from t join (values %s) v(x) on x = k", values));
+    run_study(tn_test_path("s.json"));
+    return tn_test_json_number(tn_test_parse_json(stored("results.json")), "runs.1.queries.0.rows");
+}
+
+/* Oracle: 1 is in the table once, and 2 twice. */
+Test(study, changed_sql_is_run_again_though_its_plan_reads_the_same) {
+    g_setenv("PATH", tn_test_path("nowhere"), TRUE);
+    tn_test_write("lake/t.csv", "k\n1\n2\n2\n3\n");
+    tn_test_write("s.json", "{\"cluster\": {\"hosts\": [{\"name\": \"h\"}]}, \"lake\": \"lake\", "
+                            "\"workload\": [{\"sql\": \"q.sql\"}]}");
+    cr_assert_eq(rows_of_study("(0), (1), (9)"), 1);
+    cr_assert_eq(rows_of_study("(0), (2), (9)"), 2);
+}
+
+Test(study, names_the_remedy_for_a_missing_lake) {
+    tn_test_write("q.sql", "select 1");
+    tn_test_run run = TN_TEST_TARN(
+        "simulate",
+        tn_test_write("s.json", "{\"cluster\": {\"hosts\": [{\"name\": \"h\"}]}, \"lake\": "
+                                "\"none\", \"workload\": [{\"sql\": \"q.sql\"}]}"));
+    tn_test_assert_contains(run.err, "none: No such file or directory; tarn generate -o DIR");
+}
+
 Test(study, shards_add_up_to_the_whole) {
     const char *scenario = write_bare_scenario("");
     const char *const shards[] = {"1/3", "2/3", "3/3"};

@@ -10,12 +10,14 @@
 
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-/* Drawing would take most of the time. Each figure's data and script are still written. */
-static void hide_gnuplot(void) {
+/* Drawing would take most of the time, as would waiting for a real disk. Each figure's data and
+ * script are still written. */
+static void set_up(void) {
     g_setenv("PATH", "/nowhere", TRUE);
+    g_setenv("TMPDIR", "/dev/shm", TRUE);
 }
 
-TestSuite(each_call, .init = hide_gnuplot, .timeout = 600);
+TestSuite(each_call, .init = set_up, .timeout = 600);
 
 static bool exists(const char *name) {
     return g_file_test(tn_test_path(name), G_FILE_TEST_EXISTS);

@@ -88,6 +88,15 @@ Test(streams, a_shard_marks_the_folder_until_the_report_is_made) {
     tn_test_output(run_script("study --set seeds=2 && tarn compare out out"));
 }
 
+/* Oracle: one core and no limit on the disk, so the query takes its CPU time. */
+Test(streams, a_trace_from_a_pipe_is_never_taken_for_the_last_one) {
+    const char *script =
+        "for cpu in 1 2; do printf 'arrival,path,bytes,cpu\\n0,/a,1,%s\\n' $cpu |\n"
+        "study --set 'workload=[{\"trace\": \"/dev/stdin\"}]' --format json >log; done; cat log";
+    const cJSON *last = tn_test_parse_json(tn_test_output(run_script(script)));
+    cr_assert_float_eq(tn_test_json_number(last, "runs.0.makespan"), 2, 1e-6);
+}
+
 Test(streams, a_lake_that_was_cut_short_answers_no_query) {
     assert_fails("mkdir lake/_unfinished-lake; tarn sql --lake lake -c 'select * from t'",
                  "was cut short");
