@@ -47,6 +47,13 @@ static const scale *find_scale(tn_unit unit, const char *name) {
     return found;
 }
 
+/* Typeset text has a no-break or thin space before its unit. */
+static const char *past_space(const char *text) {
+    while (g_unichar_isspace(g_utf8_get_char_validated(text, -1)))
+        text = g_utf8_next_char(text);
+    return text;
+}
+
 const char *tn_units_expected(tn_unit unit) {
     static const char *const EXPECTED[] = {
         [TN_UNIT_BYTES] = "a size such as \"64 MiB\"",
@@ -62,7 +69,7 @@ bool tn_units_parse(const char *text, tn_unit unit, double *value, GError **erro
     double number = g_ascii_strtod(trimmed, &rest);
     size_t length = (size_t)(rest - trimmed);
     bool decimal = length > 0 && strspn(trimmed, "0123456789.eE+-") >= length;
-    const scale *found = decimal ? find_scale(unit, g_strchug(rest)) : NULL;
+    const scale *found = decimal ? find_scale(unit, past_space(rest)) : NULL;
     if (!found || number < 0 || !isfinite(number * found->times)) {
         g_autofree char *shown = g_strescape(text, NULL);
         return tn_fail(error, TN_ERROR_INPUT, "expected %s, found \"%.80s\"",
@@ -77,15 +84,15 @@ tn_short_text tn_units_format(double value, tn_unit unit) {
         return (tn_short_text){"unlimited"};
     if (value == 0 && unit == TN_UNIT_SECONDS)
         return (tn_short_text){"0 s"};
-    const double rounds_to_thousand = 999.5;
+    const double rounds_to_thousand = 999.5, too_many_digits = 1e12;
     const scale *at = unit == TN_UNIT_SECONDS ? TIMES : SIZES;
     const scale *last = at + (unit == TN_UNIT_SECONDS ? PRINTED_TIMES : PRINTED_SIZES) - 1;
     while (at < last && fabs(value) * at->over / at->times >= rounds_to_thousand)
         at++;
     double scaled = value * at->over / at->times;
     tn_short_text out;
-    g_snprintf(out.text, sizeof out.text,
-               fabs(scaled) >= rounds_to_thousand ? "%.0f %s%s" : "%.3g %s%s", scaled, at->name,
+    bool is_whole = fabs(scaled) >= rounds_to_thousand && fabs(scaled) < too_many_digits;
+    g_snprintf(out.text, sizeof out.text, is_whole ? "%.0f %s%s" : "%.3g %s%s", scaled, at->name,
                unit == TN_UNIT_RATE ? "/s" : "");
     return out;
 }

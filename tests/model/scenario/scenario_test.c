@@ -112,10 +112,31 @@ Test(scenario, a_trace_is_read_as_spreadsheets_save_it) {
     cr_assert_eq(rows[1].observed_latency_s, 3);
 }
 
+Test(scenario, a_trace_may_have_a_title_other_columns_and_any_delimiter) {
+    const char *const forms[] = {
+        "sep=;\rMarch\r\r\"Arrival\";User;Path;Bytes;CPU;Shuffle "
+        "Bytes;\r2;ann;/a,b;3\u00a0kB;4;5;\r;;;;;;\r",
+        "# no arrival is "
+        "late\npath\tnote\tarrival\tbytes\tcpu\tshuffle-bytes\n/a,b\t\t2\t3000\t4\t5\n\t\t\n",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
+        tn_test_write("t.csv", forms[i]);
+        const tn_workload *trace = tn_test_scenario(TRACED)->workload.items;
+        cr_assert_eq(trace->rows.n, 1);
+        const tn_trace_row *row = trace->rows.items;
+        cr_assert_str_eq(row->path, "/a,b");
+        cr_assert(row->arrival_s == 2 && row->bytes == 3000 && row->cpu_s == 4 &&
+                  row->shuffle_bytes == 5);
+    }
+}
+
 Test(scenario, a_bad_trace_is_refused_by_line) {
     const char *const cases[][2] = {
         {"", "t.csv: it has no queries"},
         {"arrival,path,bytes\n", "t.csv:1: the column \"cpu\" is missing"},
+        {"title\narrival,path,bytes,cpu,shuffle_mb\n", "t.csv:2: unknown column \"shuffle_mb\""},
+        {"arrival,path,bytes,cpu\n0,,1,1\n", "t.csv:2: path: the value is missing"},
+        {"arrival;path;bytes;cpu\n0,5;/a;1;1\n", "t.csv:2: arrival: expected a time"},
         {"arival,path\n", "nearest known column is \"arrival\""},
         {"arrival,path,bytes,cpu\n0,/a,1,1\n0,/a,lots,1\n", "t.csv:3: bytes: expected a size"},
         {"arrival,path,bytes,cpu\n0,/a,1\n", "t.csv:2: expected 4 fields, found 3"},
