@@ -294,6 +294,8 @@ bool tn_options_read_sql(const tn_options *options, tn_sql_source *source, GErro
     g_autofree char *text = tn_sql_read_file(path, error);
     if (!text)
         return false;
+    if (!is_piped && !text[strspn(text, " \t\r\n")])
+        return tn_fail(error, TN_ERROR_INPUT, "%s: the file is empty", path);
     *source = (tn_sql_source){.name = is_piped ? "<standard input>" : path,
                               .text = tn_arena_strdup(options->arena, text)};
     return true;

@@ -259,7 +259,7 @@ static bool read_table_options(definition *d) {
     tn_reader *in = d->in;
     while (in->token->kind != TN_TOKEN_END) {
         const tn_token *word = in->token;
-        if (tn_token_is(word, "create select"))
+        if (tn_token_is(word, "create select alter explain describe"))
             return tn_reader_expected(in, "\";\"");
         if (tn_token_is(word, "primary unique") && tn_token_is(word + 1, "key")) {
             if (!read_key(d))

@@ -80,6 +80,16 @@ static bool read_kind(const tn_token *first, tn_statement *statement, GError **e
     return true;
 }
 
+/* Nothing reads the rest of such a statement, so it would swallow the next. */
+static bool check_ends(const tn_token *first, const tn_statement *statement, GError **error) {
+    for (const tn_token *token = first + 1; token->kind != TN_TOKEN_END; token++) {
+        if (tn_token_is(token, "select create alter drop explain describe show"))
+            return tn_sql_fail(error, statement->source, token->start, TN_ERROR_INPUT,
+                               "expected \";\", found \"%s\"", token->text);
+    }
+    return true;
+}
+
 bool tn_sql_split(tn_arena *arena, tn_sql_source source, tn_statement_list *statements,
                   GError **error) {
     *statements = (tn_statement_list){0};
@@ -100,7 +110,9 @@ bool tn_sql_split(tn_arena *arena, tn_sql_source source, tn_statement_list *stat
                                   .source = source,
                                   .start = start,
                                   .end = end};
-        if (!read_kind(tokens.items, &statement, error))
+        if (!read_kind(tokens.items, &statement, error) ||
+            (statement.kind == TN_STATEMENT_NO_EFFECT &&
+             !check_ends(tokens.items, &statement, error)))
             return false;
         TN_PUSH(arena, statements, statement);
     }

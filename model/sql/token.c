@@ -161,6 +161,9 @@ static bool read_token(lexer *lex, tn_token *token) {
     if (*text == '\0' || *text == ';') {
         token->kind = TN_TOKEN_END;
         lex->at += *text == ';';
+    } else if (g_ascii_iscntrl(*text)) {
+        return tn_sql_fail(lex->error, lex->source, lex->at, TN_ERROR_INPUT,
+                           "syntax error at the control character 0x%02X", *text);
     } else if (strchr("'\"`", *text)) {
         token->kind = *text == '\'' ? TN_TOKEN_STRING : TN_TOKEN_NAME;
         return read_quoted(lex, lex->backslash_escapes && *text != '`', token);

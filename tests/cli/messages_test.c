@@ -32,6 +32,17 @@ Test(messages, bad_sql) {
     assert_refused(simulate("slots", "random", SQL), 1, "q.sql:2:6: syntax error");
 }
 
+Test(messages, sql_that_would_do_nothing) {
+    const char *const cases[][2] = {
+        {"\n", "q.sql: the file is empty"},
+        {"USE shop\nSELECT 1;", "q.sql:2:1: expected \";\", found \"SELECT\""},
+        {"CREATE TABLE t (a int)\nALTER TABLE t ADD UNIQUE (a)", "q.sql:2:1: expected \";\""},
+        {"\033[1mSELECT 1", "q.sql:1:1: syntax error at the control character 0x1B"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+        assert_refused(TN_TEST_TARN("sql", tn_test_write("q.sql", cases[i][0])), 1, cases[i][1]);
+}
+
 Test(messages, wrong_scenario_key) {
     tn_test_run run = simulate("slot", "random", BARE);
     assert_refused(run, 1, "s.json: cluster.hosts[0]");
