@@ -48,6 +48,21 @@ bool tn_expr_as_join_key(const tn_expr *condition, tn_slot_list left, tn_slot_li
     return false;
 }
 
+static size_t count_terms(const tn_expr *expr, size_t most) {
+    size_t n = 1;
+    for (size_t i = 0; i < expr->args.n && n <= most; i++)
+        n += count_terms(expr->args.items[i], most - n);
+    return n;
+}
+
+bool tn_expr_spend_terms(const tn_expr *expr, size_t *budget) {
+    size_t n = count_terms(expr, *budget);
+    if (n > *budget)
+        return false;
+    *budget -= n;
+    return true;
+}
+
 const tn_expr *tn_expr_comparison(tn_arena *arena, tn_comparison comparison, const tn_expr *left,
                                   const tn_expr *right) {
     g_assert(tn_type_equal(left->type, right->type));

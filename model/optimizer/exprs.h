@@ -17,6 +17,11 @@ bool tn_expr_equates_columns(const tn_expr *expr);
 bool tn_expr_as_join_key(const tn_expr *condition, tn_slot_list left, tn_slot_list right,
                          tn_join_key *key);
 
+/* A rule that copies a filter to many places stops at this many terms in all. */
+enum { TN_MAX_COPIED_TERMS = 1000 * 1000 };
+/* Takes the expression's terms from the budget, if it has that many. */
+bool tn_expr_spend_terms(const tn_expr *expr, size_t *budget);
+
 /* For two operands of one type. */
 const tn_expr *tn_expr_comparison(tn_arena *arena, tn_comparison comparison, const tn_expr *left,
                                   const tn_expr *right);

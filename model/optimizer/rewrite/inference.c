@@ -76,26 +76,29 @@ static const tn_expr *copy_to(const tn_plan *plan, const tn_expr *fact, tn_slot 
 tn_expr_list tn_rewrite_infer(const tn_optimizer *optimizer, const tn_node *join,
                               tn_expr_list conjuncts) {
     tn_arena *arena = optimizer->arena;
-    tn_expr_list facts = {0}, inferred = {0};
+    tn_expr_list facts = {0};
     if (!tn_optimizer_uses(optimizer, TN_RULE_PREDICATE_INFERENCE))
-        return inferred;
+        return facts;
     add_facts(arena, conjuncts, &facts);
     add_facts_beneath(arena, join->children.items[0], &facts);
     add_facts_beneath(arena, join->children.items[1], &facts);
     if (facts.n == 0)
-        return inferred;
+        return facts;
 
     tn_slot_classes classes = tn_slot_classes_of(optimizer->plan, conjuncts);
+    tn_conjunct_set known = tn_conjunct_set_of(arena, facts);
+    /* Each join of a chain does this anew. */
+    size_t budget = TN_MAX_COPIED_TERMS / tn_node_count(join);
     for (size_t i = 0; i < facts.n; i++) {
         tn_slot from = filtered_column(facts.items[i]);
         for (size_t k = 0; k < classes.members.n; k++) {
             tn_slot to = classes.members.items[k];
             if (to == from || tn_slot_class(&classes, to) != tn_slot_class(&classes, from))
                 continue;
-            const tn_expr *copy = copy_to(optimizer->plan, facts.items[i], from, to);
-            if (!tn_conjuncts_contain(facts, copy))
-                tn_conjuncts_add(arena, &inferred, copy);
+            if (tn_expr_spend_terms(facts.items[i], &budget))
+                tn_conjunct_set_add(arena, &known,
+                                    copy_to(optimizer->plan, facts.items[i], from, to));
         }
     }
-    return inferred;
+    return (tn_expr_list){.items = known.list.items + facts.n, .n = known.list.n - facts.n};
 }

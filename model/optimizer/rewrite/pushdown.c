@@ -27,18 +27,6 @@ static tn_expr_list take(const pusher *p, tn_expr_list *conjuncts, tn_slot_list 
     return taken;
 }
 
-static void spend_nodes(const tn_expr *expr, size_t *budget) {
-    *budget -= 1;
-    for (size_t i = 0; i<expr->args.n && * budget> 0; i++)
-        spend_nodes(expr->args.items[i], budget);
-}
-
-static bool is_small(const tn_expr *expr) {
-    size_t budget = MAX_SUBSTITUTED_NODES;
-    spend_nodes(expr, &budget);
-    return budget > 0;
-}
-
 /* These return the conjuncts that the node must apply itself. */
 
 static tn_expr_list push_project(const pusher *p, tn_node *node, tn_expr_list conjuncts) {
@@ -51,7 +39,7 @@ static tn_expr_list push_project(const pusher *p, tn_node *node, tn_expr_list co
     for (size_t i = 0; i < conjuncts.n; i++) {
         const tn_expr *conjunct = conjuncts.items[i];
         const tn_expr *expr = tn_expr_substitute(p->arena, conjunct, slots, exprs);
-        if (expr == conjunct || !is_small(expr)) {
+        if (expr == conjunct || !tn_expr_spend_terms(expr, &(size_t){MAX_SUBSTITUTED_NODES - 1})) {
             TN_PUSH(p->arena, expr == conjunct ? &below : &kept, conjunct);
             continue;
         }
@@ -71,11 +59,16 @@ static tn_expr_list push_on(const pusher *p, tn_node *node, tn_expr_list conjunc
 }
 
 static tn_expr_list push_set(const pusher *p, tn_node *node, tn_expr_list conjuncts) {
+    tn_expr_list copied = {0}, kept = {0};
+    size_t budget = TN_MAX_COPIED_TERMS / node->children.n;
+    for (size_t i = 0; i < conjuncts.n; i++)
+        TN_PUSH(p->arena, tn_expr_spend_terms(conjuncts.items[i], &budget) ? &copied : &kept,
+                conjuncts.items[i]);
     for (size_t i = 0; i < node->children.n; i++)
         push_to_child(p, node, i,
-                      tn_conjuncts_rename(p->optimizer->plan, conjuncts, node->set.slots,
+                      tn_conjuncts_rename(p->optimizer->plan, copied, node->set.slots,
                                           node->set.inputs.items[i]));
-    return (tn_expr_list){0};
+    return kept;
 }
 
 static tn_expr_list push_with(const pusher *p, tn_node *node, tn_expr_list conjuncts) {
