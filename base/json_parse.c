@@ -67,6 +67,10 @@ static const char *usual_mistake(const char *text, const char **at) {
         return "comments are not allowed";
     if (*rest == '\'' || g_str_has_prefix(rest, "“") || g_str_has_prefix(rest, "”"))
         return "text takes straight double quotes";
+    if (g_str_has_prefix(rest, "NaN") || g_str_has_prefix(rest + (*rest == '-'), "Infinity"))
+        return "a number must be finite";
+    if (g_str_has_prefix(rest, "```"))
+        return "remove the Markdown fence";
     if (g_str_has_prefix(rest, NO_BREAK_SPACE))
         return "this is a no-break space";
     if (before.depth == 0 && before.last_mark < rest && strchr("]}", *before.last_mark))

@@ -25,8 +25,21 @@ static tn_job_query as_bare_scan(tn_arena *arena, tn_job_query query) {
     return query;
 }
 
-bool tn_rehearse(const tn_job *job, const tn_policy *policy, const tn_schedulers *schedulers,
-                 GError **error) {
+/* Whatever the scenario's rates, this machine must read the bytes and spin for the CPU time. */
+static double least_seconds_here(const tn_job *bare) {
+    const double fastest_core_rate = 50e9;
+    double cpu_s = 0;
+    for (size_t q = 0; q < bare->queries.n; q++) {
+        const tn_job_scan *scan = bare->queries.items[q].scans;
+        for (size_t i = 0; i < scan->n_ranges; i++)
+            cpu_s +=
+                MAX(tn_job_scan_cpu_s(scan, i), (double)scan->ranges[i].bytes / fastest_core_rate);
+    }
+    return cpu_s / g_get_num_processors();
+}
+
+bool tn_rehearse(const tn_job *job, const tn_policy *policy, tn_backend backend,
+                 const tn_schedulers *schedulers, GError **error) {
     g_autoptr(tn_arena) arena = tn_arena_new();
     tn_job bare = *job;
     bare.queries.items = TN_NEW_ARRAY(arena, tn_job_query, job->queries.n);
@@ -39,8 +52,11 @@ bool tn_rehearse(const tn_job *job, const tn_policy *policy, const tn_schedulers
         tn_simulate(&bare, &(tn_run_options){.policy = policy}, NULL, error);
     if (!record)
         return false;
-    return record->makespan_s <= TN_MAX_MEASURED_SECONDS ||
-           tn_fail(error, TN_ERROR_LIMIT,
+    double seconds = record->makespan_s;
+    if (backend != TN_BACKEND_MPI && isinf(job->rules->timeout_s))
+        seconds = MAX(seconds, least_seconds_here(&bare));
+    return seconds <= TN_MAX_MEASURED_SECONDS ||
+           tn_fail(error, TN_ERROR_UNSUPPORTED,
                    "measured, the run would take about %.3g days, and the limit is %d; simulate it",
-                   record->makespan_s / SECONDS_A_DAY, TN_MAX_MEASURED_SECONDS / SECONDS_A_DAY);
+                   seconds / SECONDS_A_DAY, TN_MAX_MEASURED_SECONDS / SECONDS_A_DAY);
 }

@@ -4,5 +4,5 @@
 #include "model/job/run.h"
 
 /* Fails if the run would last more than TN_MAX_MEASURED_SECONDS. */
-bool tn_rehearse(const tn_job *job, const tn_policy *policy, const tn_schedulers *schedulers,
-                 GError **error);
+bool tn_rehearse(const tn_job *job, const tn_policy *policy, tn_backend backend,
+                 const tn_schedulers *schedulers, GError **error);

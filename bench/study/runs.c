@@ -39,7 +39,8 @@ bool tn_runs_include(const tn_study_options *options, const tn_scenario *scenari
 
 static tn_record *measure(runner *r, const tn_job *job, tn_run_options run, GError **error) {
     const tn_scenario *scenario = r->experiment->scenario;
-    if (!tn_rehearse(job, run.policy, r->options->experiment.registries->schedulers, error))
+    if (!tn_rehearse(job, run.policy, scenario->backend,
+                     r->options->experiment.registries->schedulers, error))
         return NULL;
     tn_fleet_setup ranks = {scenario->backend, scenario->hostfile, job->cluster, job->rules};
     if (scenario->backend != TN_BACKEND_LOCAL && !r->fleet &&

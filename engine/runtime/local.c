@@ -9,6 +9,9 @@
 /* Paced threads fall behind once they keep this much of the machine busy. */
 static const double CROWDED_FRACTION = 0.7;
 
+/* Each worker is threads of this process, and a shuffle sends from each to each. */
+enum { MAX_WORKERS = 2048, MAX_SLOTS = 1 << 22 };
+
 typedef struct {
     tn_transport transport;
     tn_endpoint *driver;
@@ -106,7 +109,20 @@ static tn_outcome *run(const tn_job *job, const tn_engine_options *options, int 
     return outcome;
 }
 
+static bool check_size(const tn_cluster *cluster, GError **error) {
+    uint64_t n_slots = 0;
+    for (uint32_t i = 0; i < cluster->n_workers; i++)
+        n_slots += tn_cluster_worker(cluster, i)->slots;
+    return (cluster->n_workers <= MAX_WORKERS && n_slots <= MAX_SLOTS) ||
+           tn_fail(error, TN_ERROR_UNSUPPORTED,
+                   "the local backend's limit is %d workers and %d slots, found %u and %lu; "
+                   "explain or simulate it",
+                   MAX_WORKERS, MAX_SLOTS, cluster->n_workers, n_slots);
+}
+
 tn_outcome *tn_local_run(const tn_job *job, const tn_engine_options *options, GError **error) {
+    if (!check_size(job->cluster, error))
+        return NULL;
     const char *feature = options->is_paced ? unpaceable_feature(job) : NULL;
     if (feature)
         return tn_fail_null(error, TN_ERROR_UNSUPPORTED,

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { SECONDS_A_HOUR = 3600, MAX_UTC_OFFSET_HOURS = 18 };
+enum { SECONDS_A_HOUR = 3600, MAX_UTC_OFFSET_HOURS = 18, MAX_COLUMNS = 20000 };
 static const double MAX_COUNT = 1e30;
 
 typedef struct {
@@ -124,7 +124,7 @@ static tn_column_statistics read_column(reader *in, const cJSON *json, tn_table 
     if (tn_json_bool(&in->json, json, "unknown", false))
         return tn_statistics_unknown();
     tn_json_require(&in->json, json, TN_JSON_WORDS("ndv", "avg_size"));
-    return (tn_column_statistics){
+    tn_column_statistics read = {
         .min = read_position(in, tn_json_get(json, "min"), -INFINITY),
         .max = read_position(in, tn_json_get(json, "max"), INFINITY),
         .null_fraction = tn_json_number(&in->json, json, "null_fraction", 0, 1, 0),
@@ -132,6 +132,9 @@ static tn_column_statistics read_column(reader *in, const cJSON *json, tn_table 
         .ndv = read_count(in, json, "ndv"),
         .histogram = read_histogram(in, tn_json_object(&in->json, json, "histogram"), column.type),
     };
+    if (isfinite(read.min) && isfinite(read.max) && read.min > read.max)
+        tn_json_fail(&in->json, json, "\"min\" is above \"max\"");
+    return read;
 }
 
 static tn_index_list read_column_names(reader *in, const cJSON *json, const tn_table *table) {
@@ -228,7 +231,9 @@ static tn_table *read_table(reader *in, const cJSON *json) {
     TN_LIST(tn_column_statistics) values = {0};
     const cJSON *columns = tn_json_array(&in->json, json, "columns");
     const cJSON *keys = tn_json_array(&in->json, json, "keys"), *item;
-    cJSON_ArrayForEach (item, columns)
+    if (cJSON_GetArraySize(columns) > MAX_COLUMNS)
+        tn_json_fail(&in->json, columns, "a table may have %d columns", MAX_COLUMNS);
+    for (item = columns ? columns->child : NULL; item && !in->json.error; item = item->next)
         TN_PUSH(in->arena, &values, read_column(in, item, table));
     statistics->columns = values.items;
     cJSON_ArrayForEach (item, keys)

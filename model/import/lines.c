@@ -35,6 +35,8 @@ bool tn_lines_next(tn_lines *lines, GError **error) {
         text[--length] = '\0';
     if (has_nul || !g_utf8_validate_len(text, length, NULL))
         return tn_lines_fail(lines, error, "expected UTF-8 text, found other bytes");
+    if (lines->number == 1 && feof(lines->file) && strchr(text, '\r'))
+        return tn_lines_fail(lines, error, "lines end with CR alone; convert them to LF");
     if (g_str_has_prefix(text, BYTE_ORDER_MARK))
         lines->text += strlen(BYTE_ORDER_MARK);
     return true;

@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum { MAX_SLOTS = 65535, MAX_CLUSTER_DISKS = 4 * 1000 * 1000, MAX_NUMBERED_BYTES = 255 };
-static const double MIN_CORE_SPEED = 1e-6, MAX_CORE_SPEED = 1e6;
+static const double MIN_CORE_SPEED = 1e-6, MAX_CORE_SPEED = 1e6, MAX_PRICE = 1e12;
 
 typedef TN_LIST(tn_host) host_list;
 
@@ -59,7 +59,7 @@ static tn_host read_hardware(tn_json_reader *reader, const cJSON *json) {
     host.disk_sharing = (tn_disk_sharing)tn_json_choice(
         reader, json, "disk_sharing", TN_JSON_WORDS("fifo", "fair"), TN_DISK_FIFO);
     host.cache = read_cache(reader, tn_json_get(json, "cache"));
-    host.price = tn_json_number(reader, json, "price", 0, INFINITY, 0);
+    host.price = tn_json_number(reader, json, "price", 0, MAX_PRICE, 0);
     return host;
 }
 

@@ -63,6 +63,9 @@ Test(limits, sql_within_the_limits) {
     assert_answer(
         TEXT("select count(*) from (select 1 from t group by cube(%s))", numbered("a+#", ",", 9)),
         "1534");
+    assert_answer(TEXT("select sum(a) from (%s) u where a in (2, %s)",
+                       numbered("table t", " union all ", 200), numbered("2#", ",", 6000)),
+                  "400");
     assert_answer("select regexp_count(repeat('é', 200000), 'é')", "200000");
 }
 
@@ -147,6 +150,9 @@ Test(limits, measured_runs_that_would_never_end) {
          .workload = "{'scan': {'blocks': 1}, 'arrival': '10 d'}"},
         {"about 1.55e+03 days", .hosts = "{'name': 'h', 'disk_rate': 1}"},
         {"about 11.6 days", .hosts = "{'name': 'h', 'disk_rate': '128 MiB/s'}", .rest = slow},
+        {"and the limit is 7", .hosts = "{'name': 'h', 'count': 100, 'cores': 1000}",
+         .workload = "{'scan': {'blocks': 1e4, 'cpu_rate': 300}}"},
+        {"limit is 2048 workers", .hosts = "{'name': 'h', 'count': 2049}"},
         {"about 20 days", .rest = "'decision_time': '20 d'"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
