@@ -224,10 +224,18 @@ static void reserve(tarn_context *context, tarn_host_id worker, uint64_t tag) {
     tn_context_send(self, TN_MESSAGE_ENQUEUE, copy, TARN_NO_RANGE);
 }
 
+/* Timers that each set two more would fill the memory within a few dozen rounds. */
+enum { MAX_SPARE_TIMERS = 1000 * 1000 };
+
 static void set_timer(tarn_context *context, double seconds, uint64_t tag) {
     tn_coordinator *self = owner(context);
     if (!isfinite(seconds)) {
         tn_coordinator_blame(self, "set a timer for %g seconds", seconds);
+        return;
+    }
+    if (self->timers.n > MAX_SPARE_TIMERS + 2 * (size_t)self->ranges->len) {
+        tn_coordinator_blame(self, "set more than the limit of %d timers and two for each range",
+                             MAX_SPARE_TIMERS);
         return;
     }
     /* However short a delay is, the clock must move, or a test of it would repeat for ever. */

@@ -7,7 +7,10 @@
 
 /* Past this many rounds in which a scheduler acts and nothing comes of it, it never will. */
 enum { MAX_IDLE_ROUNDS = 100 * 1000 };
-/* In real time those could take days. A policy that only waits out a delay or two stays below. */
+/* The same while ranges run, as when a timer of a nanosecond repeats. */
+enum { MAX_QUIET_ROUNDS = 10 * 1000 * 1000 };
+/* In real time the idle rounds could take days. A policy that only waits out a delay or two stays
+ * below. */
 enum { MAX_REAL_IDLE_ROUNDS = 10, MAX_REAL_IDLE_SECONDS = 30 };
 
 void tn_coordinator_blame(tn_coordinator *self, const char *format, ...) {
@@ -102,7 +105,7 @@ void tn_coordinator_free(tn_coordinator *coordinator) {
 void tn_coordinator_note_event(tn_coordinator *self, double now) {
     self->context.now = MAX(self->context.now, now);
     self->has_news = true;
-    self->idle_rounds = 0;
+    self->idle_rounds = self->quiet_rounds = 0;
 }
 
 void tn_coordinator_set_host(tn_coordinator *coordinator, double now, tarn_host_id host,
@@ -219,6 +222,9 @@ static void play_rounds(tn_coordinator *self) {
         bool has_tried = self->has_acted || self->wants_offers;
         if (has_tried && (is_again || is_starved))
             count_idle_round(self);
+        if (has_tried && ++self->quiet_rounds > MAX_QUIET_ROUNDS)
+            tn_coordinator_blame(self, "made no progress: it acted %d times and no range ended",
+                                 MAX_QUIET_ROUNDS);
         is_again = true;
     } while (!self->error && has_more_to_do(self));
 }

@@ -155,6 +155,7 @@ struct tn_coordinator {
     bool has_acted;       /* the scheduler, in this round */
     uint32_t idle_rounds; /* in which it acted and nothing came of it */
     double idle_since_s;
+    uint32_t quiet_rounds; /* in which it acted, since the last event */
 };
 
 static inline tn_live_range *tn_live_range_at(const tn_coordinator *self, tarn_range_id id) {

@@ -262,6 +262,28 @@ static void dither(tarn_context *context, uint64_t count) {
     context->set_timer(context, (double)(count % 2), count + 1);
 }
 
+static void breed_timers(tarn_context *context, G_GNUC_UNUSED uint64_t tag) {
+    for (int i = 0; i < 2000; i++)
+        context->set_timer(context, 1, 0);
+}
+
+static void assign_and_poll(tarn_context *context, tarn_scan *scan, const tarn_range_id *ids,
+                            size_t n) {
+    to_first(context, scan, ids, n);
+    context->set_timer(context, 0, 0);
+}
+
+static void poll_without_pause(tarn_context *context, G_GNUC_UNUSED uint64_t tag) {
+    context->set_timer(context, 1e-12, 0);
+}
+
+Test(coordinator, stops_timers_that_would_never_let_the_run_end) {
+    assert_blamed((tarn_scheduler){.on_ranges = start_dithering, .on_timer = breed_timers},
+                  "limit of 1000000 timers");
+    assert_blamed((tarn_scheduler){.on_ranges = assign_and_poll, .on_timer = poll_without_pause},
+                  "no range ended");
+}
+
 Test(coordinator, names_a_scheduler_that_breaks_the_contract) {
     assert_blamed((tarn_scheduler){.on_ranges = lose_last}, "never assigned /scan/1");
     assert_blamed((tarn_scheduler){.on_ranges = repeat_first}, "/scan/0 at offset 0 twice");
