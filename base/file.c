@@ -16,7 +16,11 @@ static const size_t MAX_TEXT_BYTES = (size_t)2 << 30;
 static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
 
 tn_text_position tn_text_position_at(const char *text, size_t offset) {
-    tn_text_position position = {.line = 1, .column = 1};
+    return tn_text_position_from((tn_text_position){.line = 1, .column = 1}, text, offset);
+}
+
+tn_text_position tn_text_position_from(tn_text_position origin, const char *text, size_t offset) {
+    tn_text_position position = origin;
     for (size_t i = 0; i < offset && text[i]; i++) {
         bool continues_character = (text[i] & 0xC0) == 0x80;
         if (text[i] == '\n')

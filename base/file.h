@@ -30,3 +30,5 @@ typedef struct {
 } tn_text_position;
 
 tn_text_position tn_text_position_at(const char *text, size_t offset);
+/* The same in a text that itself starts at `origin`. */
+tn_text_position tn_text_position_from(tn_text_position origin, const char *text, size_t offset);

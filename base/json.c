@@ -179,7 +179,7 @@ static bool is_within(const cJSON *value, double min, double max) {
 static void fail_outside(tn_json_reader *reader, const cJSON *value, const char *kind, double min,
                          double max) {
     g_autoptr(GString) what = g_string_new(kind);
-    if (isfinite(min) && max >= (double)TN_JSON_MAX_INTEGER)
+    if (isfinite(min) && max >= (double)TN_JSON_MAX_INTEGER && !(value->valuedouble > max))
         g_string_append_printf(what, " of at least %s", tn_units_exact(min).text);
     else if (isfinite(min))
         g_string_append_printf(what, " from %s to %s", tn_units_exact(min).text,

@@ -23,33 +23,6 @@ static ptrdiff_t find_column(const tn_table *table, const char *name) {
     return -1;
 }
 
-static bool read_scalar_type(tn_reader *in, tn_type *type) {
-    const tn_token *name = in->token;
-    if (name->kind != TN_TOKEN_WORD)
-        return tn_reader_expected(in, "a type");
-    in->token++;
-    tn_reader_accept(in, "precision varying");
-    tn_type_spelling spelling = {.name = name->text};
-    if (tn_reader_accept(in, "(")) {
-        do {
-            if (spelling.n_modifiers == G_N_ELEMENTS(spelling.modifiers) ||
-                !g_ascii_string_to_signed(in->token->text, 10, G_MININT32, G_MAXINT32,
-                                          &spelling.modifiers[spelling.n_modifiers++], NULL))
-                return tn_reader_expected(in, "a length, or a precision and scale");
-            in->token++;
-        } while (tn_reader_accept(in, ","));
-        if (!tn_reader_expect(in, ")"))
-            return false;
-    }
-    if (tn_token_is(in->token, "with without") && tn_token_is(in->token + 1, "time") &&
-        tn_token_is(in->token + 2, "zone"))
-        in->token += 3;
-    if (tn_type_from_spelling(&spelling, type, in->error))
-        return true;
-    tn_sql_locate_error(in->error, in->source, name->start);
-    return false;
-}
-
 static bool add_column(definition *d, const char *name, tn_type type) {
     if (find_column(d->table, name) >= 0)
         return tn_reader_fail(d->in, d->in->token - 1, TN_ERROR_INPUT,
@@ -105,7 +78,7 @@ static bool read_type(definition *d, const char *path) {
         return read_struct(d, path);
     if (tn_reader_accept(d->in, "array map json jsonb hll bitmap percentile"))
         skip_type_arguments(d);
-    else if (!read_scalar_type(d->in, &type))
+    else if (!tn_type_read(d->in, &type))
         return false;
     for (; tn_token_is(d->in->token, "["); tn_reader_skip(d->in))
         type = TN_TYPE(UNREADABLE);
@@ -326,12 +299,4 @@ bool tn_sql_alter_table(tn_reader *reader, tn_catalog *catalog) {
         tn_reader_skip_item(reader);
     } while (tn_reader_accept(reader, ","));
     return tn_reader_expect_end(reader);
-}
-
-bool tn_sql_parse_type(const char *text, tn_type *type, GError **error) {
-    g_autoptr(tn_arena) arena = tn_arena_new();
-    tn_statement statement = {.source = {.name = "type", .text = text}};
-    tn_reader reader;
-    return tn_reader_open(&reader, arena, &statement, error) && read_scalar_type(&reader, type) &&
-           tn_reader_expect_end(&reader);
 }

@@ -45,7 +45,8 @@ static bool create_view(tn_reader *in, tn_catalog *catalog, const tn_statement *
     view->name = tn_arena_strdup(arena, name->text);
     view->sql = tn_arena_strndup(arena, in->source.text + start, statement->end - start);
     view->source_name = tn_arena_strdup(arena, in->source.name);
-    view->position = tn_text_position_at(in->source.text, start);
+    view->position = tn_text_position_from(statement->position, in->source.text + statement->start,
+                                           start - statement->start);
     tn_catalog_add_view(catalog, view);
     return true;
 }

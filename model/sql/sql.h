@@ -34,7 +34,8 @@ typedef struct {
     } explain;
     const char *sql; /* from its first word to its last, without the semicolon */
     tn_sql_source source;
-    size_t start, end; /* in the source's bytes; past any EXPLAIN and its options */
+    size_t start, end;         /* in the source's bytes; past any EXPLAIN and its options */
+    tn_text_position position; /* of the start */
 } tn_statement;
 typedef TN_LIST(tn_statement) tn_statement_list;
 

@@ -98,6 +98,7 @@ bool tn_sql_split(tn_arena *arena, tn_sql_source source, tn_statement_list *stat
         return tn_sql_fail(error, source, (size_t)(invalid - source.text), TN_ERROR_INPUT,
                            "the text is not UTF-8");
     g_autoptr(tn_arena) scratch = tn_arena_new();
+    tn_statement previous = {.position = {1, 1}};
     for (size_t at = 0; source.text[at]; tn_arena_reset(scratch)) {
         tn_token_list tokens;
         if (!tn_tokens_read(scratch, source, at, &tokens, error))
@@ -114,7 +115,10 @@ bool tn_sql_split(tn_arena *arena, tn_sql_source source, tn_statement_list *stat
             (statement.kind == TN_STATEMENT_NO_EFFECT &&
              !check_ends(tokens.items, &statement, error)))
             return false;
+        statement.position = tn_text_position_from(previous.position, source.text + previous.start,
+                                                   statement.start - previous.start);
         TN_PUSH(arena, statements, statement);
+        previous = statement;
     }
     return true;
 }

@@ -19,9 +19,14 @@ static const char *const LONG_SYMBOLS[] = {"<=>", "->>", "!~*", "<=", ">=", "<>"
                                            "::",  "<<",  ">>",  "->", "=>", "&&", "!~", "~*", "~~"};
 
 void tn_sql_locate_error(GError **error, tn_sql_source source, size_t offset) {
+    tn_sql_locate_error_from(error, source, (tn_text_position){1, 1}, offset);
+}
+
+void tn_sql_locate_error_from(GError **error, tn_sql_source source, tn_text_position origin,
+                              size_t offset) {
     if (!error || !*error)
         return;
-    tn_text_position position = tn_text_position_at(source.text, offset);
+    tn_text_position position = tn_text_position_from(origin, source.text, offset);
     g_strdelimit((*error)->message, "\r\n", ' ');
     g_prefix_error(error, "%s:%zu:%zu: ", source.name, position.line, position.column);
 }

@@ -36,6 +36,9 @@ const tn_token *tn_token_after_group(const tn_token *open);
 
 /* Puts "SOURCE:LINE:COLUMN: " before an error's message. */
 void tn_sql_locate_error(GError **error, tn_sql_source source, size_t offset);
+/* The same for a text, such as a view's, that starts at `origin` in its file. */
+void tn_sql_locate_error_from(GError **error, tn_sql_source source, tn_text_position origin,
+                              size_t offset);
 #define tn_sql_fail(error, source, offset, code, ...)                                              \
     (g_set_error(error, TN_ERROR, code, __VA_ARGS__), tn_sql_locate_error(error, source, offset),  \
      false)

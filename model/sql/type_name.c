@@ -1,7 +1,5 @@
 #include "model/sql/type_name.h"
 
-#include "model/sql/token.h"
-
 enum { DEFAULT_DECIMAL_SCALE = 9 };
 
 static const struct {
@@ -52,4 +50,39 @@ bool tn_type_from_spelling(const tn_type_spelling *spelling, tn_type *type, GErr
         }
     }
     return tn_fail(error, TN_ERROR_UNSUPPORTED, "the type %s is not supported", spelling->name);
+}
+
+bool tn_type_read(tn_reader *in, tn_type *type) {
+    const tn_token *name = in->token;
+    if (name->kind != TN_TOKEN_WORD)
+        return tn_reader_expected(in, "a type");
+    in->token++;
+    tn_reader_accept(in, "precision varying");
+    tn_type_spelling spelling = {.name = name->text};
+    if (tn_reader_accept(in, "(")) {
+        do {
+            if (spelling.n_modifiers == G_N_ELEMENTS(spelling.modifiers) ||
+                !g_ascii_string_to_signed(in->token->text, 10, G_MININT32, G_MAXINT32,
+                                          &spelling.modifiers[spelling.n_modifiers++], NULL))
+                return tn_reader_expected(in, "a length, or a precision and scale");
+            in->token++;
+        } while (tn_reader_accept(in, ","));
+        if (!tn_reader_expect(in, ")"))
+            return false;
+    }
+    if (tn_token_is(in->token, "with without") && tn_token_is(in->token + 1, "time") &&
+        tn_token_is(in->token + 2, "zone"))
+        in->token += 3;
+    if (tn_type_from_spelling(&spelling, type, in->error))
+        return true;
+    tn_sql_locate_error(in->error, in->source, name->start);
+    return false;
+}
+
+bool tn_sql_parse_type(const char *text, tn_type *type, GError **error) {
+    g_autoptr(tn_arena) arena = tn_arena_new();
+    tn_statement statement = {.source = {.name = "type", .text = text}};
+    tn_reader reader;
+    return tn_reader_open(&reader, arena, &statement, error) && tn_type_read(&reader, type) &&
+           tn_reader_expect_end(&reader);
 }

@@ -32,6 +32,7 @@ Test(units, of_the_wrong_kind_are_refused) {
 Test(units, are_printed_for_people) {
     cr_assert_str_eq(tn_units_format(12669157, TN_UNIT_BYTES).text, "12.7 MB");
     cr_assert_str_eq(tn_units_format(999999, TN_UNIT_RATE).text, "1 MB/s");
+    cr_assert_str_eq(tn_units_format(7.7e278, TN_UNIT_SECONDS).text, "7.7e+278 s");
     cr_assert_str_eq(tn_units_format(0.34, TN_UNIT_SECONDS).text, "340 ms");
     cr_assert_str_eq(tn_units_format(5000, TN_UNIT_SECONDS).text, "5000 s");
 }

@@ -13,8 +13,10 @@ const tn_piece *tn_bind_piece(const tn_binder *binder, tn_location location) {
 }
 
 void tn_bind_locate_error(const tn_binder *binder) {
-    tn_sql_locate_error(binder->error, binder->query->source,
-                        tn_bind_piece(binder, binder->location)->origin->start);
+    const tn_view *view = binder->views ? binder->views->view : NULL;
+    tn_text_position origin = view && view->source_name ? view->position : (tn_text_position){1, 1};
+    tn_sql_locate_error_from(binder->error, binder->query->source, origin,
+                             tn_bind_piece(binder, binder->location)->origin->start);
 }
 
 const tn_expr *tn_bind_checked(const tn_binder *binder, const tn_expr *expr) {

@@ -52,18 +52,6 @@ static void read_cte(tn_binder *binder, const tn_cte *cte, tn_relation *relation
     }
 }
 
-/* Pads the text so that its places are those of the file that defined the view. */
-static tn_sql_source view_source(tn_binder *binder, const tn_view *view, size_t *start) {
-    *start = 0;
-    if (!view->source_name)
-        return (tn_sql_source){view->name, view->sql};
-    g_autofree char *lines = g_strnfill(view->position.line - 1, '\n');
-    g_autofree char *indent = g_strnfill(view->position.column - 1, ' ');
-    *start = strlen(lines) + strlen(indent);
-    return (tn_sql_source){view->source_name,
-                           tn_arena_printf(binder->scratch, "%s%s%s", lines, indent, view->sql)};
-}
-
 static bool expand_view(tn_binder *binder, const tn_view *view, tn_relation *relation) {
     for (const tn_open_view *open = binder->views; open; open = open->previous) {
         if (open->view == view)
@@ -73,9 +61,8 @@ static bool expand_view(tn_binder *binder, const tn_view *view, tn_relation *rel
     tn_binder inner = *binder;
     inner.views = &(tn_open_view){binder->views, view};
     inner.ctes = NULL;
-    size_t start;
-    tn_sql_source source = view_source(binder, view, &start);
-    bool ok = tn_bind_open(&inner, source, start) &&
+    tn_sql_source source = {view->source_name ? view->source_name : view->name, view->sql};
+    bool ok = tn_bind_open(&inner, source, 0) &&
               tn_bind_query(&inner, NULL, inner.query->select, relation);
     binder->size = inner.size;
     binder->n_ctes = inner.n_ctes;

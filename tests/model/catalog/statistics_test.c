@@ -43,6 +43,8 @@ Test(statistics, faults_are_located) {
     expect_refusal("", COUNTED ", 'nvd': 3", "ndv");
     expect_refusal("", COUNTED ", 'null_fraction': 2", "tables[0].columns[0].null_fraction");
     expect_refusal("", COUNTED ", 'min': 'low'", "columns[0].min");
+    expect_refusal("", COUNTED ", 'min': 2, 'max': 1", "columns[0]: \"min\" is above \"max\"");
+    expect_refusal("", "'type': 'int', 'avg_size': 4, 'ndv': 1e31", "from 0 to 1e+30, found 1e+31");
     expect_refusal("", "'type': 'blob9', 'unknown': true", "columns[0].type");
     expect_refusal("", COUNTED ", 'histogram': {'mcv': [['x', 1]]}", "histogram.mcv[0][0]");
     expect_refusal("", COUNTED ", 'histogram': {'buckets': [[5, 9, 1, 1], [0, 4, 2, 1]]}",
