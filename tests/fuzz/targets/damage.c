@@ -14,7 +14,7 @@
 
 enum { N_WORKERS = 2, MOST_BYTES = 4096, HEADER_STEP = 256 };
 /* A worker keeps the messages of an unknown execution for later, so their query only waits. */
-static const double PATIENCE_S = 0.1;
+static const double PATIENCE_S = 0.05;
 
 static const char *const QUERIES[] = {
     "SELECT t.s, t.b > 1, u.d, u.b FROM t JOIN t AS u USING (a) LIMIT 2",
@@ -42,7 +42,11 @@ static const char *const KINDS[] = {
     [TN_MESSAGE_RESULT] = "result",
     [TN_MESSAGE_ERROR] = "error",
     [TN_MESSAGE_CLOSED] = "closed",
+    NULL,
 };
+
+static const char *const CHANGES[] = {"byte",    "size",     "kind", "execution",
+                                      "subject", "pipeline", NULL};
 
 typedef struct {
     const char *kind, *what;
@@ -58,16 +62,20 @@ typedef struct {
     tn_worker *workers[N_WORKERS];
 } bad_transport;
 
-static void read_line(tn_arena *arena, const char *line, bad_transport *bad) {
+/* Garbled lines are refused, which saves the time of a query. */
+static bool read_line(tn_arena *arena, const char *line, bad_transport *bad, GError **error) {
     g_auto(GStrv) words = g_strsplit(line, " ", 4);
     guint n = g_strv_length(words);
     if (n == 2 && strcmp(words[0], "query") == 0)
         bad->query = g_ascii_strtoull(words[1], NULL, 10) % G_N_ELEMENTS(QUERIES);
-    if (n >= 3)
+    else if (n >= 3 && g_strv_contains(KINDS, words[0]) && g_strv_contains(CHANGES, words[1]))
         TN_PUSH(arena, &bad->changes,
                 (change){tn_arena_strdup(arena, words[0]), tn_arena_strdup(arena, words[1]),
                          g_ascii_strtoll(words[2], NULL, 10),
                          n > 3 ? (uint8_t)g_ascii_strtoull(words[3], NULL, 10) : 0});
+    else if (n > 0)
+        return tn_fail(error, TN_ERROR_USAGE, "expected KIND CHANGE NUMBER");
+    return true;
 }
 
 static void resize(GByteArray **body, int64_t bytes) {
@@ -142,8 +150,10 @@ bool tn_fuzz_damage(const char *folder, const char *path, GError **error) {
         return false;
     bad_transport bad = {.transport.send = send_badly};
     g_auto(GStrv) lines = g_strsplit(text, "\n", 0);
-    for (size_t i = 0; lines[i]; i++)
-        read_line(arena, lines[i], &bad);
+    for (size_t i = 0; lines[i]; i++) {
+        if (!read_line(arena, lines[i], &bad, error))
+            return false;
+    }
 
     tn_fuzz_put_table(folder);
     g_autoptr(tn_workbench) workbench =
