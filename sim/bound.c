@@ -113,7 +113,8 @@ static double best_uncached_s(const bounder *b, const tarn_range *range, double 
     }
     bool striped = range->storage == TARN_STORAGE_STRIPED;
     double part = striped ? bytes / range->data_pieces : bytes;
-    for (const tarn_replica *at = range->replicas; at < range->replicas + range->n_replicas; at++) {
+    for (const tarn_replica *at = range->replicas; at && at < range->replicas + range->n_replicas;
+         at++) {
         const host_rates *holder = &b->hosts[at->host];
         double after_s = part / MIN(holder->nic, b->best_worker.nic) + anywhere_s;
         if (cluster->hosts[at->host].slots)
@@ -125,7 +126,8 @@ static double best_uncached_s(const bounder *b, const tarn_range *range, double 
 
 static void count_transfer(bounder *b, const tarn_range *range, double bytes) {
     bool on_worker = false, in_workers_rack = false;
-    for (const tarn_replica *at = range->replicas; at < range->replicas + range->n_replicas; at++) {
+    for (const tarn_replica *at = range->replicas; at && at < range->replicas + range->n_replicas;
+         at++) {
         on_worker |= b->cluster->hosts[at->host].slots > 0;
         in_workers_rack |= b->rack_has_workers[b->cluster->hosts[at->host].rack];
     }

@@ -276,8 +276,8 @@ static void set_level(tn_sharing *sharing, tn_resource_id id, double level) {
 static double fill_level(const tn_sharing *sharing, const resource *at) {
     for (double level = 0;;) {
         double room = at->capacity, weight = at->weight;
-        for (const coupling *guest = at->guests.items; guest < at->guests.items + at->guests.n;
-             guest++) {
+        for (const coupling *guest = at->guests.items;
+             guest && guest < at->guests.items + at->guests.n; guest++) {
             double its_level = sharing->levels[guest->other];
             room -= its_level < level ? guest->weight * its_level : 0;
             weight += its_level < level ? 0 : guest->weight;

@@ -72,8 +72,8 @@ static void compare_rows(tn_compared *compared, const tn_pairing *pairing, GHash
     tn_arena *arena = compared->arena;
     const tn_record *a = pairing->sides[0].items[0], *b = pairing->sides[1].items[0];
     g_autoptr(GHashTable) of_b = g_hash_table_new(g_str_hash, g_str_equal);
-    for (tn_query_record *query = b->queries.items; query < b->queries.items + b->queries.n;
-         query++) {
+    for (tn_query_record *query = b->queries.items;
+         query && query < b->queries.items + b->queries.n; query++) {
         if (query->status == TN_STATUS_OK)
             g_hash_table_insert(of_b, (char *)query->name, query);
     }

@@ -111,7 +111,7 @@ static const char *describe(tn_arena *arena, const tn_offer *offer) {
 
 static const tn_offer *fastest_of(tn_offer_list offers) {
     const tn_offer *fastest = NULL;
-    for (const tn_offer *at = offers.items; at < offers.items + offers.n; at++) {
+    for (const tn_offer *at = offers.items; at && at < offers.items + offers.n; at++) {
         if (!isnan(at->time.mean) && (!fastest || at->time.mean < fastest->time.mean))
             fastest = at;
     }
@@ -120,7 +120,7 @@ static const tn_offer *fastest_of(tn_offer_list offers) {
 
 /* The cheapest whose mean meets the target, though not its whole interval. */
 static const tn_offer *likely_of(tn_offer_list offers, tn_target target) {
-    for (const tn_offer *at = offers.items; at < offers.items + offers.n; at++) {
+    for (const tn_offer *at = offers.items; at && at < offers.items + offers.n; at++) {
         if (at->verdict == TN_VERDICT_UNSURE && at->time.mean <= target.seconds)
             return at;
     }

@@ -181,7 +181,7 @@ void tn_datanodes_finish(tn_datanodes *nodes, tn_layout *layout) {
     for (size_t f = 0; f < layout->files.n; f++) {
         const tn_layout_file *file = &layout->files.items[f];
         for (const tn_block *block = file->blocks; block < file->blocks + file->n_blocks; block++) {
-            for (tarn_replica *at = block->replicas; at < block->replicas + block->n_replicas;
+            for (tarn_replica *at = block->replicas; at && at < block->replicas + block->n_replicas;
                  at++) {
                 const datanode *node = nodes->all.items[at->host];
                 at->host = node->final_id;

@@ -234,7 +234,7 @@ static bool read_timestamp(tn_text text, token_list tokens, int64_t *timestamp) 
     reading found = {
         .parts = {
             [TN_PART_YEAR] = 1, [TN_PART_MONTH] = 1, [TN_PART_DAY] = 1, [TN_PART_DAY_OF_YEAR] = 1}};
-    for (const token *next = tokens.items; next < tokens.items + tokens.n; next++) {
+    for (const token *next = tokens.items; next && next < tokens.items + tokens.n; next++) {
         tn_cursor_skip_spaces(&cursor);
         if (next->meaning ? !read_directive(&cursor, next->meaning, &found)
                           : *next->text.bytes != ' ' &&

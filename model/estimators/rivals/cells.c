@@ -111,9 +111,10 @@ tn_rival_cells *tn_rival_cut(tn_rival *rival, const tn_rival_ranks *ranks, uint3
 
 void tn_rival_add_unseen(tn_rival_cells *cells, double column_distinct) {
     double alone = 0, in_runs = 0;
-    for (const tn_rival_cell *cell = cells->items; cell + 1 < cells->items + cells->n; cell++)
+    for (const tn_rival_cell *cell = cells->items; cell && cell + 1 < cells->items + cells->n;
+         cell++)
         *(cell->n_distinct == 1 ? &alone : &in_runs) += cell->n_distinct;
-    for (tn_rival_cell *cell = cells->items; cell < cells->items + cells->n; cell++) {
+    for (tn_rival_cell *cell = cells->items; cell && cell < cells->items + cells->n; cell++) {
         if (cell->n_distinct > 1)
             cell->n_distinct = (uint32_t)fmin(
                 UINT32_MAX, cell->n_distinct * fmax(1, (column_distinct - alone) / in_runs));

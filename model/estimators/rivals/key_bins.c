@@ -53,7 +53,7 @@ static void find_cut(bin *b) {
 }
 
 static void split_bins(binning *all, const tn_rival_frequencies *frequencies, size_t n_wanted) {
-    for (bin *b = all->bins.items; b < all->bins.items + all->bins.n; b++) {
+    for (bin *b = all->bins.items; b && b < all->bins.items + all->bins.n; b++) {
         for (value *v = b->values; v < b->values + b->n; v++)
             v->rows = tn_rival_frequency(frequencies, all->values.codes[v->number]);
         qsort(b->values, b->n, sizeof *b->values, by_rows);
@@ -61,7 +61,7 @@ static void split_bins(binning *all, const tn_rival_frequencies *frequencies, si
     }
     while (all->bins.n < n_wanted) {
         bin *worst = all->bins.items;
-        for (bin *b = all->bins.items; b < all->bins.items + all->bins.n; b++)
+        for (bin *b = all->bins.items; b && b < all->bins.items + all->bins.n; b++)
             worst = b->gain > worst->gain ? b : worst;
         if (worst->gain == 0)
             return;

@@ -109,7 +109,7 @@ TN_SIMD static tn_filtered_sample apply_all(const tn_unpacker *unpacker,
         tn_floats_multiply(own, columns.items[i].share, n);
 
     double blurring = blurring_for(table, columns, tn_floats_sum(own, n)), scale = 1;
-    for (const filtered_column *at = columns.items; at < columns.items + columns.n; at++) {
+    for (const filtered_column *at = columns.items; at && at < columns.items + columns.n; at++) {
         double rows_of_others = MAX(0, at->rows - tn_floats_sum(at->share, n));
         float kept = (float)(1 - blurring), added = (float)(blurring * at->rows / table->rows);
         for (uint32_t row = 0; row < n; row++)

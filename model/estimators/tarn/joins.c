@@ -127,7 +127,8 @@ static message fan_out(const forest *f, const bond *from) {
     message product = {0};
     for (uint32_t bin = 0; bin < n_bins; bin++)
         product.of[bin] = 1;
-    for (const bond *other = f->bonds.items; other < f->bonds.items + f->bonds.n; other++) {
+    for (const bond *other = f->bonds.items; other && other < f->bonds.items + f->bonds.n;
+         other++) {
         if (other->class != from->class || other == from)
             continue;
         const message *rows = message_to(f, other);
@@ -161,7 +162,8 @@ static bool lies_behind(const forest *f, const bond *other, const bond *toward) 
 
 static message derived_message(const forest *f, const bond *toward) {
     double rows = sample_of(f, toward)->rows;
-    for (const bond *other = f->bonds.items; other < f->bonds.items + f->bonds.n; other++) {
+    for (const bond *other = f->bonds.items; other && other < f->bonds.items + f->bonds.n;
+         other++) {
         if (!lies_behind(f, other, toward))
             continue;
         message shares = spread_like_origin(f, other, 1), joined = fan_out(f, other);
@@ -174,7 +176,8 @@ static message derived_message(const forest *f, const bond *toward) {
 static double *joined_rows(const forest *f, const bond *toward, uint32_t n_sampled) {
     const float *passing = sample_of(f, toward)->passing;
     double *values = NULL;
-    for (const bond *other = f->bonds.items; other < f->bonds.items + f->bonds.n; other++) {
+    for (const bond *other = f->bonds.items; other && other < f->bonds.items + f->bonds.n;
+         other++) {
         if (!lies_behind(f, other, toward))
             continue;
         message joined = fan_out(f, other);
@@ -233,12 +236,13 @@ static void list_behind(const forest *f, const bond *toward, GByteArray *members
     g_byte_array_append(members, (const guint8 *)&toward->member, sizeof(const tarn_join_column *));
     g_byte_array_append(members, (const guint8 *)&f->same_row[toward->member->relation],
                         sizeof(tarn_relation_set));
-    for (const bond *own = f->bonds.items; own < f->bonds.items + f->bonds.n; own++) {
+    for (const bond *own = f->bonds.items; own && own < f->bonds.items + f->bonds.n; own++) {
         if (!lies_behind(f, own, toward))
             continue;
         g_byte_array_append(members, (const guint8 *)&own->member,
                             sizeof(const tarn_join_column *));
-        for (const bond *next = f->bonds.items; next < f->bonds.items + f->bonds.n; next++) {
+        for (const bond *next = f->bonds.items; next && next < f->bonds.items + f->bonds.n;
+             next++) {
             if (next->class == own->class && next != own)
                 list_behind(f, next, members);
         }
@@ -275,7 +279,7 @@ static tarn_relation_set tree_of(const forest *f, uint32_t relation) {
 /* Each tree is summed at its first class, the most selective one. */
 static double rows_of_trees(const forest *f, tarn_relation_set set) {
     double rows = 1;
-    for (const bond *root = f->bonds.items; root < f->bonds.items + f->bonds.n; root++) {
+    for (const bond *root = f->bonds.items; root && root < f->bonds.items + f->bonds.n; root++) {
         if (!(set & tn_bitset_of(root->member->relation)))
             continue;
         message joined = fan_out(f, root);
@@ -330,7 +334,7 @@ const float *tn_joins_taking_part(tn_open_block *open, uint32_t relation) {
         return NULL;
     uint32_t n = open->synopsis->tables[open->block->relations[relation].table->index].n_sampled;
     float *rows = tn_arena_copy(open->arena, passing, n * sizeof *passing);
-    for (const bond *own = f.bonds.items; own < f.bonds.items + f.bonds.n; own++) {
+    for (const bond *own = f.bonds.items; own && own < f.bonds.items + f.bonds.n; own++) {
         if (!(f.same_row[relation] & tn_bitset_of(own->member->relation)))
             continue;
         message partners = fan_out(&f, own);
