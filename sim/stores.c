@@ -21,19 +21,20 @@ static void release(const tn_sim_stores *stores, store *kept) {
     }
 }
 
-/* The store that a pipeline's source reads, if any. */
-static store *source_store(const tn_sim_stores *stores, const tn_pipeline *pipeline) {
+/* The node whose store a pipeline's source reads, if any. */
+static const tn_node *source_keeper(const tn_sim_stores *stores, const tn_pipeline *pipeline) {
     if (pipeline->source_kind == TN_SOURCE_STORED || pipeline->source_kind == TN_SOURCE_DRAIN)
-        return &stores->by_node[pipeline->source->id];
+        return pipeline->source;
     for (size_t i = 0; pipeline->source_kind == TN_SOURCE_CTE && i < pipeline->waits_for.n; i++) {
         const tn_node *sink = stores->work->pipelines[pipeline->waits_for.items[i]].pipeline->sink;
         if (sink->kind == TN_NODE_WITH)
-            return &stores->by_node[sink->id];
+            return sink;
     }
     return NULL;
 }
 
-static void count_reader(const tn_sim_stores *stores, store *kept, int32_t change) {
+static void count_reader(const tn_sim_stores *stores, const tn_node *keeper, int32_t change) {
+    store *kept = &stores->by_node[keeper->id];
     kept->n_readers += change;
     if (kept->n_readers == 0)
         release(stores, kept);
@@ -42,13 +43,13 @@ static void count_reader(const tn_sim_stores *stores, store *kept, int32_t chang
 /* A pipeline reads its source's store, and those of the joins that it probes. */
 static void count_as_reader(const tn_sim_stores *stores, const tn_pipeline *pipeline,
                             int32_t change) {
-    store *source = source_store(stores, pipeline);
-    if (source)
-        count_reader(stores, source, change);
+    const tn_node *keeper = source_keeper(stores, pipeline);
+    if (keeper)
+        count_reader(stores, keeper, change);
     for (size_t i = 0; i < pipeline->steps.n; i++) {
         const tn_node *node = pipeline->steps.items[i].node;
         if (node->kind == TN_NODE_JOIN)
-            count_reader(stores, &stores->by_node[node->id], change);
+            count_reader(stores, node, change);
     }
 }
 
@@ -94,8 +95,8 @@ const char *tn_sim_stores_keep(tn_sim_stores *stores, const tn_pipeline_work *wo
 
 double tn_sim_stores_source_share(const tn_sim_stores *stores, const tn_pipeline *reader,
                                   uint32_t worker) {
-    const store *source = source_store(stores, reader);
-    return source ? source->shares[worker] : 0;
+    const tn_node *keeper = source_keeper(stores, reader);
+    return keeper ? stores->by_node[keeper->id].shares[worker] : 0;
 }
 
 void tn_sim_stores_end_reader(tn_sim_stores *stores, const tn_pipeline *reader) {

@@ -102,7 +102,7 @@ static void add_condition(const tn_search *search, tn_join_graph *graph, const t
     tn_condition condition = {expr, tn_expr_inputs(graph->relation_of, expr), .class = -1};
     for (tn_input_set rest = condition.inputs & ~graph->inner; rest; rest &= rest - 1)
         condition.inputs |= graph->relations.items[tn_bitset_first(rest)].required;
-    int n_inputs = tn_bitset_size(condition.inputs);
+    uint32_t n_inputs = tn_bitset_size(condition.inputs);
     condition.is_in_block = n_inputs > 1 && tn_bitset_within(condition.inputs, graph->inner);
     /* What pushdown left on one relation, or on none, waits for the last join. */
     if (n_inputs < 2)
