@@ -10,7 +10,8 @@
 
 typedef struct entry entry;
 struct entry {
-    double rows;
+    double rows;        /* NAN if the file lists the sub-plan without a number */
+    const char *sql;    /* as JSON gives it, or NULL */
     const char *place;  /* in the file, for errors */
     const char *query;  /* the name of the query that it is for, or NULL */
     bool is_exclusive;  /* to that query, rather than preferred by it */
@@ -53,11 +54,13 @@ static void read_json_subplan(tn_numbers *numbers, tn_json_reader *in, const cJS
     g_ptr_array_sort(aliases, tn_compare_texts);
     g_ptr_array_add(aliases, NULL);
     g_autofree char *joined = g_strjoinv(" ", (char **)aliases->pdata);
-    entry added = {tn_json_number(in, json, key, 0, DBL_MAX, NAN),
-                   tn_arena_printf(numbers->arena, "query %s", query), query, true,
-                   .block = tn_json_integer(in, json, "block", 0, UINT32_MAX, -1)};
-    if (!isnan(added.rows))
-        add_entry(numbers, joined, added);
+    add_entry(numbers, joined,
+              (entry){.rows = tn_json_number(in, json, key, 0, DBL_MAX, NAN),
+                      .sql = tn_json_keep_text(in, numbers->arena, json, "sql", NULL),
+                      .place = tn_arena_printf(numbers->arena, "query %s", query),
+                      .query = query,
+                      .is_exclusive = true,
+                      .block = tn_json_integer(in, json, "block", 0, UINT32_MAX, -1)});
 }
 
 static bool read_json(tn_numbers *numbers, const char *text, GError **error) {
@@ -124,7 +127,7 @@ static bool add_listed(tn_numbers *numbers, tn_catalog *catalog, tn_query_list l
         const tn_listed_query *line = &listed.items[i];
         if (!line->name || isnan(line->count))
             continue;
-        entry added = {line->count, tn_arena_printf(numbers->arena, "number %zu", i + 1),
+        entry added = {line->count, .place = tn_arena_printf(numbers->arena, "number %zu", i + 1),
                        is_workload ? line->name : query_at(numbers->source.workload, line->parent),
                        is_workload, .block = -1};
         if (!add_statement(numbers, catalog, &line->statement, added,
@@ -225,6 +228,21 @@ static bool is_reused(tn_numbers *numbers, entry *found, const tn_join_block *bl
     return strcmp(found->answer, sql) != 0;
 }
 
+/* Operators above one block, such as a grouping and its LIMIT, share their aliases. Returns the
+ * sub-plan's SQL if that tells its entry from the query's others, and otherwise NULL. */
+static const char *telling_sql(const entry *first, const char *query, const tn_join_block *block,
+                               tn_input_set set) {
+    size_t n_with_sql = 0;
+    for (const entry *each = first; each; each = each->next)
+        n_with_sql += each->sql && is_for(each, query, block);
+    const char *sql = n_with_sql > 1 ? tn_join_block_sql(block, set) : NULL;
+    for (const entry *each = first; sql && each; each = each->next) {
+        if (is_for(each, query, block) && g_strcmp0(each->sql, sql) == 0)
+            return sql;
+    }
+    return NULL;
+}
+
 bool tn_numbers_find(tn_numbers *numbers, const char *query, const tn_join_block *block,
                      tn_input_set set, double *rows, GError **error) {
     const char *name = tn_join_block_name(block, set);
@@ -233,9 +251,12 @@ bool tn_numbers_find(tn_numbers *numbers, const char *query, const tn_join_block
     bool has_own = false;
     for (const entry *each = first; each; each = each->next)
         has_own |= is_for(each, query, block);
+    const char *sql = telling_sql(first, query, block, set);
     entry *found = NULL, *rival = NULL;
     for (entry *each = first; each && !rival; each = each->next) {
         if (has_own ? !is_for(each, query, block) : each->is_exclusive)
+            continue;
+        if (isnan(each->rows) || (sql && g_strcmp0(each->sql, sql) != 0))
             continue;
         if (found && found->rows != each->rows)
             rival = each;

@@ -94,6 +94,20 @@ Test(estimate, published_counts_replace_counting) {
                    "true_rows", "3 4 3 4 33 6 6");
 }
 
+/* a joins b on 2 keys. The groups and their limit have the same aliases, "(a b)". */
+Test(estimate, its_json_gives_each_operator_its_own_true_count) {
+    const char *top = "SELECT a.k FROM a, b WHERE a.k = b.k GROUP BY 1 ORDER BY count(*) LIMIT 1";
+    g_autoptr(GString) json = g_string_new(TN_TEST_OUTPUT(ESTIMATE(top, "--format", "json")));
+    const char *const expected[] = {"3 4 4 2 1", "3 4 4 null 1"};
+    for (size_t i = 0; i < G_N_ELEMENTS(expected); i++) {
+        const char *truth = tn_test_write("truth.json", json->str);
+        expect_numbers(tn_test_json_at(TN_TEST_JSON(ESTIMATE(top, "--no-counts", "--truth", truth)),
+                                       "estimators.0.queries.0.subplans"),
+                       "true_rows", expected[i]);
+        g_string_replace(json, "\"true_rows\": 2", "\"true_rows\": null", 0);
+    }
+}
+
 Test(estimate, bare_numbers_are_matched_by_position) {
     const char *twice = PAIR ";\n" PAIR ";\n";
     expect_numbers(tn_test_json_at(TN_TEST_JSON(ESTIMATE(twice, "--estimator",
