@@ -142,7 +142,7 @@ static bool run_estimate(char **arguments, GError **error) {
         {"build-lake", 0, 0, G_OPTION_ARG_FILENAME, &own.build_lake,
          "Take statistics and synopses from this older copy of the lake", "DIR"},
         {"export", 0, 0, G_OPTION_ARG_FILENAME, &own.export,
-         "Write one estimator's numbers: hints, stats-ceb or numbers", "FORM"},
+         "Write one estimator's numbers in this form", "hints|stats-ceb|numbers"},
         {"subplans", 0, 0, G_OPTION_ARG_NONE, &own.subplans, "List every sub-plan in text", NULL},
         {"columns", 0, 0, G_OPTION_ARG_NONE, &own.columns, "Add column statistics to JSON", NULL},
         {0},

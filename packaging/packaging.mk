@@ -2,9 +2,10 @@
 
 PREFIX ?= /usr/local
 VERSION := $(shell sed -n 's/.*TN_VERSION "\(.*\)"/\1/p' base/version.h)
-# Paths are quoted, since they may hold spaces, so the shell would leave a ~ as it is.
-ABSOLUTE_PREFIX = $(shell realpath -ms '$(patsubst ~/%,$(HOME)/%,$(PREFIX))')
-INSTALLED = $(DESTDIR)$(ABSOLUTE_PREFIX)
+# A path as one word for the shell, which would then leave a ~ as it is.
+quoted = '$(subst ','\'',$(patsubst ~/%,$(HOME)/%,$1))'
+ABSOLUTE_PREFIX = $(shell realpath -ms $(call quoted,$(PREFIX)/))
+INSTALLED = $(call quoted,$(DESTDIR)$(ABSOLUTE_PREFIX))
 PROGRAMS = $(BUILD)/tarn $(RANK_PROGRAM)
 SHARED := README.md CONTRIBUTING.md LICENSE docs examples scenarios
 
@@ -14,22 +15,23 @@ $(BUILD)/tarn.1: packaging/man-page.sh packaging/tarn.1.in $(BUILD)/tarn
 	@$< $(BUILD)/tarn >$@
 
 install: $(PROGRAMS) $(BUILD)/tarn.1
-	install -D -t '$(INSTALLED)/bin' $(PROGRAMS)
-	install -D -m 644 -t '$(INSTALLED)/include/tarn' include/tarn/*.h
-	install -D -m 644 -t '$(INSTALLED)/share/man/man1' $(BUILD)/tarn.1
-	install -D -m 644 packaging/tarn.bash '$(INSTALLED)/share/bash-completion/completions/tarn'
-	{ printf 'prefix=%s\nversion=%s\n' '$(subst $() ,\ ,$(ABSOLUTE_PREFIX))' $(VERSION); \
-		cat packaging/tarn.pc.in; } | install -D -m 644 /dev/stdin '$(INSTALLED)/lib/pkgconfig/tarn.pc'
-	install -d '$(INSTALLED)/share/tarn'
+	install -D -t $(INSTALLED)/bin $(PROGRAMS)
+	install -D -m 644 -t $(INSTALLED)/include/tarn include/tarn/*.h
+	install -D -m 644 -t $(INSTALLED)/share/man/man1 $(BUILD)/tarn.1
+	install -D -m 644 packaging/tarn.bash $(INSTALLED)/share/bash-completion/completions/tarn
+	printf 'prefix=%s\nversion=%s\n' $(call quoted,$(ABSOLUTE_PREFIX)) $(VERSION) | \
+		sed "s/[ \"'#]/\\\\&/g" | cat - packaging/tarn.pc.in | \
+		install -D -m 644 /dev/stdin $(INSTALLED)/lib/pkgconfig/tarn.pc
+	install -d $(INSTALLED)/share/tarn
 	tar -c --mode=u=rwX,go=rX --exclude=__pycache__ $(SHARED) | \
-		tar -x --no-same-owner --preserve-permissions -C '$(INSTALLED)/share/tarn'
+		tar -x --no-same-owner --preserve-permissions -C $(INSTALLED)/share/tarn
 
 # File by file, since a user may have saved others beside them.
 uninstall:
 	{ find $(SHARED) -type f -printf 'share/tarn/%p\n'; ls include/tarn/*.h; } | \
-		(cd '$(INSTALLED)' && xargs rm -f bin/tarn bin/tarn-rank share/man/man1/tarn.1 \
+		(cd $(INSTALLED) && xargs rm -f bin/tarn bin/tarn-rank share/man/man1/tarn.1 \
 		share/bash-completion/completions/tarn lib/pkgconfig/tarn.pc)
-	find '$(INSTALLED)/share/tarn' '$(INSTALLED)/include/tarn' -type d -empty -delete
+	find $(INSTALLED)/share/tarn $(INSTALLED)/include/tarn -type d -empty -delete
 
 # Named one by one, so that a lake or a study in the source folder stays out.
 SOURCES := $(SHARED) $(LIBRARY_FOLDERS) .ci .clang-format .clang-tidy .gitignore Makefile \

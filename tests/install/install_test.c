@@ -10,13 +10,13 @@ static const char *output_of(const char *script) {
 }
 
 Test(install, stages_under_destdir_and_uninstalls) {
-    tn_test_make("install DESTDIR=\"$SCRATCH/stage\" PREFIX='/opt/my tarn'");
-    cr_assert_str_eq(output_of("export PKG_CONFIG_PATH='stage/opt/my tarn/lib/pkgconfig'\n"
+    tn_test_make("install DESTDIR=\"$SCRATCH/stage\" PREFIX=\"/opt/o'tarn #2\"");
+    cr_assert_str_eq(output_of("export PKG_CONFIG_PATH=\"stage/opt/o'tarn #2/lib/pkgconfig\"\n"
                                "pkg-config --modversion tarn\n"
                                "pkg-config --cflags tarn | xargs printf '[%s]'"),
-                     TN_VERSION "\n[-I/opt/my tarn/include]");
-    tn_test_write("stage/opt/my tarn/share/tarn/scenarios/mine.json", "{}");
-    tn_test_make("uninstall DESTDIR=\"$SCRATCH/stage\" PREFIX='/opt/my tarn'");
+                     TN_VERSION "\n[-I/opt/o'tarn #2/include]");
+    tn_test_write("stage/opt/o'tarn #2/share/tarn/scenarios/mine.json", "{}");
+    tn_test_make("uninstall DESTDIR=\"$SCRATCH/stage\" PREFIX=\"/opt/o'tarn #2\"");
     cr_assert_str_eq(output_of("find stage -type f -printf %f"), "mine.json");
 }
 
@@ -60,6 +60,7 @@ Test(install, bash_completes_commands_options_and_policies) {
     assert_completes("tarn simulate a.json --scheduler delay:wa", "wait=");
     assert_completes("tarn sql --scheduler=starrocks:cache=false,po", "false,points= false,port=");
     assert_completes("tarn estimate --estimator pos", "postgres");
+    assert_completes("tarn estimate --export=h", "hints");
     assert_completes("tarn simulate scen", "");
     assert_completes("tarn nonsense --", "");
 }
