@@ -67,6 +67,9 @@ static bool is_open_as(const struct stat *status, int file) {
 }
 
 static bool open_draft(tn_draft *draft, GError **error) {
+    if (g_str_has_suffix(draft->path, "/"))
+        return tn_fail(error, TN_ERROR_IO, "%s: expected a file's name, found a folder's",
+                       draft->path);
     struct stat old;
     if (stat(draft->path, &old) != 0)
         return errno == ENOENT ? open_temporary(draft, NULL, error)

@@ -175,6 +175,9 @@ static bool apply(tn_options *options, const shared_option *option, const found_
         const char *text = tn_arena_strdup(options->arena, found->texts[i]);
         if (option->list) {
             TN_PUSH(options->arena, option->list, text);
+        } else if (option->text && !*text && option->text != &options->sql) {
+            return tn_fail(error, TN_ERROR_USAGE, "--%s: expected %s, found empty text",
+                           option->name, option->value);
         } else if (option->text && i == 0) {
             *option->text = text;
         } else if (option->text) {

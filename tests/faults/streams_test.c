@@ -40,6 +40,14 @@ Test(streams, a_link_is_written_through_and_permissions_stay) {
     assert_fails("analyze -o lake", "lake: Is a directory");
 }
 
+Test(streams, a_path_without_a_name_is_refused) {
+    assert_fails("analyze -o new/; status=$?; test ! -e new && exit $status; exit 9",
+                 "new/: expected a file's name");
+    tn_test_run run = run_script("tarn study s.json -o \"$unset\"");
+    cr_expect_eq(run.status, 2);
+    tn_test_assert_contains(run.err, "--output: expected PATH, found empty text");
+}
+
 Test(streams, a_pipe_is_written_to_and_not_replaced) {
     tn_test_output(
         run_script("mkfifo p; timeout 60 cat p >got & analyze -o p && wait && test -p p"));
