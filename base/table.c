@@ -94,18 +94,21 @@ void tn_table_append_aligned(const tn_text_table *table, GString *out) {
         append_aligned_row(table, row, widths, shown, out);
 }
 
-void tn_table_append_csv_field(GString *out, const char *bytes, size_t length) {
-    bool needs_quotes = length == 0;
-    for (size_t i = 0; i < length; i++)
-        needs_quotes |= bytes[i] == ',' || bytes[i] == '"' || bytes[i] == '\n' || bytes[i] == '\r';
-    if (!needs_quotes) {
-        g_string_append_len(out, bytes, (gssize)length);
-        return;
-    }
+static void append_quoted(GString *out, const char *bytes, size_t length) {
     g_string_append_c(out, '"');
     for (size_t i = 0; i < length; i++)
         repeat(out, bytes[i], bytes[i] == '"' ? 2 : 1);
     g_string_append_c(out, '"');
+}
+
+void tn_table_append_csv_field(GString *out, const char *bytes, size_t length) {
+    bool needs_quotes = length == 0;
+    for (size_t i = 0; i < length; i++)
+        needs_quotes |= bytes[i] == ',' || bytes[i] == '"' || bytes[i] == '\n' || bytes[i] == '\r';
+    if (needs_quotes)
+        append_quoted(out, bytes, length);
+    else
+        g_string_append_len(out, bytes, (gssize)length);
 }
 
 /* Some spreadsheets drop leading space, and some take full-width signs for plain ones. */
@@ -124,7 +127,11 @@ static bool starts_formula(const char *text) {
 static void append_csv_cell(GString *out, const char *text, bool is_number) {
     g_autofree char *guarded =
         g_strconcat(!is_number && starts_formula(text) ? "'" : "", text, NULL);
-    tn_table_append_csv_field(out, guarded, strlen(guarded));
+    /* A spreadsheet may also split at these, and would then find a formula in "a;=1+1". */
+    if (strpbrk(guarded, ";\t"))
+        append_quoted(out, guarded, strlen(guarded));
+    else
+        tn_table_append_csv_field(out, guarded, strlen(guarded));
 }
 
 void tn_table_append_csv(const tn_text_table *table, GString *out) {

@@ -11,13 +11,12 @@ set palette defined (0 '#440154', 1 '#3b528b', 2 '#21918c', 3 '#5ec962', 4 '#fde
 set style fill solid noborder
 set tics scale 0
 unset border
-unset key
 if (turned) { set xtics rotate by 45 right }
 if (rows < 4) { set cbtics (0, sprintf(top < 100 ? '%.3g' : '%.0f', top) top) }
 label_every = ceil(columns / 24.0)
 half = columns > 100 ? 0.6 : 0.49
 
-plot data using 3:1:(half):(0.47):5:ytic(2) with boxxyerror fc palette, \
-     data every label_every::0::columns - 1 using 3:(-1):xtic(4) with dots, \
+plot data using 3:1:(half):(0.47):5:ytic(2) with boxxyerror fc palette notitle, \
+     data every label_every::0::columns - 1 using 3:(-1):xtic(4) with dots notitle, \
      for [i = 1:(columns <= 16)] data using 3:1:(sprintf($5 < 100 ? '%.3g' : '%.0f', $5)):($5 > 0.6 * top ? 0 : 0xffffff) \
-         with labels textcolor rgb variable
+         with labels textcolor rgb variable notitle

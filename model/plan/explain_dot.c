@@ -4,7 +4,8 @@
 /* Graphviz refuses very long strings, and a long IN list would swamp the picture. */
 enum { MAX_LINE_CHARACTERS = 200 };
 
-/* One left-justified line of a quoted label. */
+/* One left-justified line of a quoted label. Graphviz would copy U+FFFF into SVG, which forbids it.
+ */
 static void append_label_line(GString *out, const char *line) {
     g_autofree char *text = g_utf8_make_valid(line, -1);
     const char *at = text;
@@ -15,7 +16,7 @@ static void append_label_line(GString *out, const char *line) {
             g_string_append(out, "&amp;");
         else
             g_string_append_unichar(
-                out, g_unichar_iscntrl(g_utf8_get_char(at)) ? ' ' : g_utf8_get_char(at));
+                out, g_unichar_isprint(g_utf8_get_char(at)) ? g_utf8_get_char(at) : ' ');
     }
     g_string_append(out, *at ? "...\\l" : "\\l");
 }

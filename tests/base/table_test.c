@@ -31,6 +31,11 @@ Test(table, csv_tells_empty_from_null_and_disarms_formulas) {
                      "name,n\n\"'=a,\"\"b\"\"\",-12\n\"\",\n");
 }
 
+Test(table, csv_quotes_what_a_spreadsheet_may_split_into_a_formula) {
+    tn_test_assert_contains(print(tn_table_append_csv, "a;=1+1"), "\n\"a;=1+1\",");
+    tn_test_assert_contains(print(tn_table_append_csv, "a\t=1+1"), "\n\"a\t=1+1\",");
+}
+
 Test(table, html_keeps_text_as_text) {
     tn_test_assert_contains(print(tn_table_append_html, "<b>&"), "<td>&lt;b&gt;&amp;</td>");
 }

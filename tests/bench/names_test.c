@@ -9,7 +9,7 @@ TestSuite(names, .timeout = 300);
 /* Each is short enough to be drawn whole, and can be a file's name. */
 static const char *const NAMES[] = {"=`touch ran`$(touch ran)<evil>&#60;",
                                     "@m\"'\\<evil a=]]>_{x}%n",
-                                    " +\x1b[2J\xc2\x9b\n!touch ran\r\t#"};
+                                    " +\x1b[2J\xc2\x9b\n!touch ran\r\t#\uFFFF"};
 
 static const char *as_json(const char *text) {
     g_autoptr(GString) quoted = g_string_new(NULL);
@@ -69,6 +69,7 @@ static void assert_svgs_are_well_formed(const char *folder) {
         cr_expect(g_markup_parse_context_parse(parser, svg, -1, NULL) &&
                       g_markup_parse_context_end_parse(parser, NULL),
                   "%s", name);
+        cr_expect_null(strstr(svg, " using "), "%s shows its script as a tooltip", name);
         cr_expect(!strstr(svg, "<evil") && !strstr(svg, "]]>") && !strstr(svg, "&#60;"), "%s",
                   name);
     }
@@ -89,7 +90,7 @@ Test(names, stay_text_in_a_study) {
                             "`touch ran`$(touch ran)");
     const char *runs = tn_test_read(tn_test_path("out/runs.csv"));
     cr_expect(g_str_has_prefix(runs, "\"'@m\"\"'"), "%s", runs);
-    tn_test_assert_contains(runs, "\n'=`touch ran`");
+    tn_test_assert_contains(runs, "\n\"'=`touch ran`");
     const char *timeline = tn_test_read(tn_test_path("timeline.json"));
     tn_test_parse_json(timeline);
     tn_test_assert_contains(timeline, as_json(NAMES[1]) + 1);
@@ -113,6 +114,7 @@ Test(names, stay_text_in_graphviz) {
         TN_TEST_OUTPUT("explain", "--lake", tn_test_path(NAMES[1]), query, "--format", "dot");
     tn_test_assert_contains(dot, "`touch ran`");
     assert_has_no_controls(dot);
+    cr_expect_null(strstr(dot, "\uFFFF"), "XML has no such character");
     g_autoptr(GRegex) strings = g_regex_new("\"([^\"\\\\\\n]|\\\\[\"\\\\nl])*\"", 0, 0, NULL);
     g_autofree char *rest = g_regex_replace_literal(strings, dot, -1, 0, "", 0, NULL);
     cr_expect(g_regex_match_simple("^([\\w\\s{}\\[\\]=;,]|->)*$", rest, 0, 0), "%s", rest);

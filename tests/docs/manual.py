@@ -51,7 +51,8 @@ def faults_in_running(page, prefix, home):
 
 def faults_in_blocks(text):
     indented = re.findall(r"\n\n((?: {4}.*\n)+)", BLOCK.sub("", text))
-    for body in indented + [body for kind, body in BLOCK.findall(text) if not kind]:
+    unrun = [body for kind, body in BLOCK.findall(text) if kind not in ("sh", "text")]
+    for body in indented + unrun:
         if COMMAND.search(body):
             yield f"no test runs a command outside an sh block: {body}"
 
