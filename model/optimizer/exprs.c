@@ -127,9 +127,8 @@ ptrdiff_t tn_conjunct_set_find(const tn_conjunct_set *set, const tn_expr *conjun
 
 void tn_conjunct_set_put(tn_arena *arena, tn_conjunct_set *set, size_t position,
                          const tn_expr *conjunct) {
-    bool is_indexed =
-        position < set->list.n && is_same_conjunct(set->list.items[position], conjunct);
-    if (!is_indexed)
+    /* Thousands of repeats would make one long chain. */
+    if (tn_conjunct_set_find(set, conjunct) < 0)
         tn_hash_index_add(arena, &set->index, tn_expr_hash(conjunct), position);
     if (position < set->list.n)
         set->list.items[position] = conjunct;
