@@ -71,7 +71,7 @@ Test(limits, sql_within_the_limits) {
 
 Test(limits, files_that_are_too_large_or_endless) {
     const char *path = tn_test_write("huge.sql", "");
-    cr_assert_eq(truncate(path, 1000 * 1000 * 1000), 0);
+    cr_assert_eq(truncate(path, (off_t)1 << 30), 0);
     assert_refused(TN_TEST_TARN("sql", path), "larger than the limit of 64 MiB");
     assert_refused(TN_TEST_TARN("sql", "/dev/zero"), "/dev/zero:1:1: ");
     assert_refused(TN_TEST_TARN("simulate", tn_test_write("s.json", numbered("[", "", 1001))),

@@ -123,7 +123,7 @@ tn_expr_list tn_rewrite_merge_conjuncts(const tn_optimizer *optimizer, tn_expr_l
     tn_conjunct_set merged = {0};
     for (size_t i = 0; i < conjuncts.n; i++) {
         const tn_expr *conjunct = conjuncts.items[i];
-        ptrdiff_t twin = tn_conjunct_set_find(&merged, conjunct);
+        ptrdiff_t twin = merged.list.n > 0 ? tn_conjunct_set_find(&merged, conjunct) : -1;
         if (twin >= 0 && merged.list.items[twin]->origin != TN_CONJUNCT_WRITTEN)
             merged.list.items[twin] = conjunct;
         if (twin < 0 && !(merges && merge_into(optimizer->arena, &merged, conjunct)))
