@@ -146,7 +146,7 @@ static size_t cut_locked(tn_rank_outbox *outbox, lane_queue *lane, uint8_t *chun
         tn_letter_write_head(letter, chunk);
     size_t body_bytes = letter->body ? letter->body->len : 0;
     size_t bytes = MIN(body_bytes - lane->sent_bytes, TN_CHUNK_BYTES - used);
-    if (bytes > 0)
+    if (letter->body && bytes > 0)
         memcpy(chunk + used, letter->body->data + lane->sent_bytes, bytes);
     lane->sent_bytes += bytes;
     lane->has_begun = lane->sent_bytes < body_bytes;

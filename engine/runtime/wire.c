@@ -69,7 +69,7 @@ void tn_wire_type(tn_wire *wire, tn_type *type) {
 static const void *wire_block(tn_wire *wire, const void *data, size_t *bytes) {
     size_t n = tn_wire_length(wire, *bytes);
     if (wire->out) {
-        tn_wire_bytes(wire, (void *)data, n);
+        tn_wire_bytes(wire, (void *)data, data ? n : 0);
         return data;
     }
     const void *read = n > 0 ? tn_wire_take(wire, n, 1) : NULL;

@@ -114,5 +114,6 @@ bool tn_fuzz_letter(G_GNUC_UNUSED const char *folder, const char *path, GError *
     tn_letter_write_head(&letter, head);
     g_autoptr(GByteArray) sealed = g_byte_array_append(g_byte_array_new(), head, sizeof head);
     return arrive(g_byte_array_append(sealed, stream->data, stream->len), error) &&
-           (letter.envelope.kind > TN_LETTER_LAUNCHED || decode_launch(&letter, error));
+           (letter.envelope.kind > TN_LETTER_LAUNCHED || !letter.body ||
+            decode_launch(&letter, error));
 }
