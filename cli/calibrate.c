@@ -45,8 +45,8 @@ static void append_errors(GString *text, const char *of, tn_residual_list residu
 static tn_text_table residuals_table(const tn_calibration *calibration) {
     tn_text_table table = {.arena = calibration->arena};
     tn_table_add_column(&table, "name", false);
-    tn_table_add_column(&table, "measured_s", true);
-    tn_table_add_column(&table, "fitted_s", true);
+    tn_table_add_column(&table, "measured", true);
+    tn_table_add_column(&table, "fitted", true);
     for (size_t i = 0; i < calibration->residuals.n; i++) {
         const tn_residual *residual = &calibration->residuals.items[i];
         tn_table_add_text(&table, residual->name);

@@ -53,6 +53,10 @@ int main(int argc, char **argv) {
         print_help(stderr);
         return EXIT_USAGE;
     }
+    if (argc == 3 && strcmp(argv[1], "help") == 0) {
+        argv[1] = argv[2];
+        argv[2] = "--help";
+    }
     if (g_strv_contains(TN_JSON_WORDS("--help", "-h", "help"), argv[1])) {
         print_help(stdout);
         return EXIT_SUCCESS;

@@ -20,7 +20,7 @@ install: $(PROGRAMS) $(BUILD)/tarn.1
 	install -D -m 644 -t $(INSTALLED)/share/man/man1 $(BUILD)/tarn.1
 	install -D -m 644 packaging/tarn.bash $(INSTALLED)/share/bash-completion/completions/tarn
 	printf 'prefix=%s\nversion=%s\n' $(call quoted,$(ABSOLUTE_PREFIX)) $(VERSION) | \
-		sed "s/[ \"'#]/\\\\&/g" | cat - packaging/tarn.pc.in | \
+		sed "s/[ \"'#\\\\]/\\\\&/g" | cat - packaging/tarn.pc.in | \
 		install -D -m 644 /dev/stdin $(INSTALLED)/lib/pkgconfig/tarn.pc
 	install -d $(INSTALLED)/share/tarn
 	tar -c --mode=u=rwX,go=rX --exclude=__pycache__ $(SHARED) | \

@@ -5,7 +5,7 @@
 #include <gio/gio.h>
 #include <glib/gstdio.h>
 
-TestSuite(janitor, .timeout = 120);
+TestSuite(janitor, .timeout = TN_TEST_HUNG_S);
 
 Test(janitor, removes_its_folder_and_no_other) {
     const char *kept = tn_test_write("a/file", ""), *folder = tn_test_path("a *");

@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/json.h"
 
-TestSuite(names, .timeout = 300);
+TestSuite(names, .timeout = TN_TEST_HUNG_S);
 
 /* Each is short enough to be drawn whole, and can be a file's name. */
 static const char *const NAMES[] = {"=`touch ran`$(touch ran)<evil>&#60;",

@@ -6,7 +6,7 @@
 #include "model/cluster/layout.h"
 #include "model/costs.h"
 
-TestSuite(formats, .timeout = 120);
+TestSuite(formats, .timeout = TN_TEST_HUNG_S);
 
 static const cJSON *sample(const char *name) {
     return tn_test_parse_json(

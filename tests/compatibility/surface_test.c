@@ -1,7 +1,7 @@
 /* Nothing that was released has gone. */
 #include "tests/compatibility/samples.h"
 
-TestSuite(surface, .timeout = 120);
+TestSuite(surface, .timeout = TN_TEST_HUNG_S);
 
 /* An array's members all go by its own path. */
 static void add_keys(GHashTable *found, const cJSON *json, const char *path) {

@@ -17,7 +17,7 @@ static void set_up(void) {
     g_setenv("TMPDIR", "/dev/shm", TRUE);
 }
 
-TestSuite(each_call, .init = set_up, .timeout = 600);
+TestSuite(each_call, .init = set_up, .timeout = TN_TEST_HUNG_S);
 
 static bool exists(const char *name) {
     return g_file_test(tn_test_path(name), G_FILE_TEST_EXISTS);

@@ -3,7 +3,7 @@
 
 #include "tests/support/script.h"
 
-TestSuite(streams, .timeout = 120);
+TestSuite(streams, .timeout = TN_TEST_HUNG_S);
 
 /* `analyze` stores statistics where -o says. */
 static tn_test_run run_script(const char *script) {

@@ -11,7 +11,7 @@ static const cJSON *first_run(const cJSON *output) {
     return run;
 }
 
-Test(examples, finish_all_their_queries, .timeout = 300) {
+Test(examples, finish_all_their_queries, .timeout = TN_TEST_HUNG_S) {
     const char *const paths[] = {
         "scenarios/what-if/cheapest-cluster.json", "scenarios/what-if/delay-wait.json",
         "scenarios/what-if/replayed-trace.json", "scenarios/published/delay-scheduling.json"};
@@ -20,7 +20,7 @@ Test(examples, finish_all_their_queries, .timeout = 300) {
 }
 
 /* Oracle: 10^12 events of 100 bytes and 2 x 10^10 users of 12. */
-Test(examples, statistics_alone_make_100_terabytes_of_ranges, .timeout = 300) {
+Test(examples, statistics_alone_make_100_terabytes_of_ranges, .timeout = TN_TEST_HUNG_S) {
     const cJSON *run = first_run(TN_TEST_JSON(
         "simulate", "scenarios/what-if/hundred-terabytes.json", "--scheduler", "round-robin"));
     const cJSON *worker;

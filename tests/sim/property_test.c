@@ -115,7 +115,7 @@ static char *printed(const tn_record *record) {
     return tn_json_print(json);
 }
 
-Test(sim_properties, hold_for_every_scheduler, .timeout = 300) {
+Test(sim_properties, hold_for_every_scheduler, .timeout = TN_TEST_HUNG_S) {
     const char *const *schedulers = tn_test_schedulers();
     for (uint64_t seed = 1; seed <= N_WORLDS; seed++) {
         const tn_scenario *scenario = random_world(seed);

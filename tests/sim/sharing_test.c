@@ -111,7 +111,7 @@ static double run_to_next_finish(network *net, double now) {
     return next;
 }
 
-Test(sharing, matches_progressive_filling_through_random_changes, .timeout = 120) {
+Test(sharing, matches_progressive_filling_through_random_changes, .timeout = TN_TEST_HUNG_S) {
     for (uint64_t seed = 0; seed < 40; seed++) {
         network net = {.random = tn_random_stream(seed, "network")};
         net.n_resources = 2 + (uint32_t)tn_random_below(&net.random, MAX_RESOURCES - 1);

@@ -7,6 +7,10 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
+/* The .timeout of every test that could hang. When a test with a shorter one starts beside another,
+ * Criterion 2.4 leaks a timer, and that fails the run under LeakSanitizer. */
+enum { TN_TEST_HUNG_S = 600 };
+
 tn_arena *tn_test_arena(void);
 /* Moves text that GLib allocated into that arena. */
 const char *tn_test_keep(char *text);

@@ -13,13 +13,13 @@ enum { RATE, MIN_ROWS, MAX_ROWS, MIN_KEYS };
 static const tarn_parameter parameters[] = {
     [RATE] = {"rate", TARN_PARAMETER_NUMBER, "0.05", .help = "Share of a table in each sample",
               .min = 1e-9, .max = 1},
-    [MIN_ROWS] = {"min-rows", TARN_PARAMETER_INTEGER, "2000",
+    [MIN_ROWS] = {"min_rows", TARN_PARAMETER_INTEGER, "2000",
                   .help = "Raises a small table's rate to sample this many rows",
                   .max = TN_RIVAL_MAX_ROWS},
-    [MAX_ROWS] = {"max-rows", TARN_PARAMETER_INTEGER, "100000",
+    [MAX_ROWS] = {"max_rows", TARN_PARAMETER_INTEGER, "100000",
                   .help = "Lowers a large table's rate to sample this many rows", .min = 1,
                   .max = TN_RIVAL_MAX_ROWS},
-    [MIN_KEYS] = {"min-keys", TARN_PARAMETER_INTEGER, "20",
+    [MIN_KEYS] = {"min_keys", TARN_PARAMETER_INTEGER, "20",
                   .help = "Samples by row where fewer values of the key would be sampled"},
     {0},
 };

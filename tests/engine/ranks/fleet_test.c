@@ -23,7 +23,7 @@ static void set_up(void) {
     g_setenv("XDG_CACHE_HOME", tn_test_path("cache"), TRUE);
 }
 
-TestSuite(fleet, .init = set_up, .timeout = 180);
+TestSuite(fleet, .init = set_up, .timeout = TN_TEST_HUNG_S);
 
 static const char *scenario(const char *text) {
     return tn_test_write("s.json", g_strdelimit(tn_arena_strdup(tn_test_arena(), text), "'", '"'));

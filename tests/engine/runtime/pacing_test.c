@@ -3,7 +3,7 @@
 #include "engine/runtime/engine.h"
 #include "tests/support/scenarios.h"
 
-TestSuite(pacing, .timeout = 60);
+TestSuite(pacing, .timeout = TN_TEST_HUNG_S);
 
 static tn_outcome *try_to_measure(const tn_scenario *scenario, const char *scheduler,
                                   GError **error) {

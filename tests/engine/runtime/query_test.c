@@ -2,7 +2,7 @@
 #include "tests/engine/runtime/numbers.h"
 #include "tests/support/scenarios.h"
 
-TestSuite(engine, .timeout = 60);
+TestSuite(engine, .timeout = TN_TEST_HUNG_S);
 
 #define ENDLESS "SELECT count(*) FROM n AS a, n AS b WHERE a.i + b.i < 0"
 

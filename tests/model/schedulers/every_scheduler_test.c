@@ -161,7 +161,7 @@ static const cJSON *run_join(const char *command, const char *scenario, const ch
 }
 
 /* Oracle: each of the 5,000 sales has one store. */
-Test(every_scheduler, runs_unchanged_in_the_engine, .timeout = 300) {
+Test(every_scheduler, runs_unchanged_in_the_engine, .timeout = TN_TEST_HUNG_S) {
     const char *scenario = write_join_scenario();
     for (size_t i = 0; i < G_N_ELEMENTS(UP_FRONT); i++)
         tn_test_assert_same_work(run_join("simulate", scenario, UP_FRONT[i]),

@@ -46,7 +46,7 @@ static void assert_fails(tn_test_driver *driver, const char *message) {
     tn_test_assert_contains(driver->error->message, message);
 }
 
-Test(process_scheduler, says_how_the_program_failed, .timeout = 300) {
+Test(process_scheduler, says_how_the_program_failed, .timeout = TN_TEST_HUNG_S) {
     const char *const cases[][2] = {
         {"sys.exit(3)", "on the event \"ranges\": the program exited with status 3"},
         {"os.kill(os.getpid(), 9)", "killed by signal 9"},

@@ -129,7 +129,7 @@ Test(bound, holds_on_random_tables_and_queries) {
         const cJSON *json = TN_TEST_JSON(
             "estimate", "--lake", tn_test_path("lake"), tn_test_write("queries.sql", sql->str),
             "--estimator", "bound", "--estimator", "bound:cells=3,slack=0.7", "--estimator",
-            "sample:rate=0.5,min-rows=5,min-keys=1", "--estimator", "wander-join:walks=20,trials=5",
+            "sample:rate=0.5,min_rows=5,min_keys=1", "--estimator", "wander-join:walks=20,trials=5",
             "--estimator", "bayes-net:cells=3,rows=15", "--estimator", "factor-join:bins=3,rows=15",
             "--estimator", "tarn:bytes=1400");
         cr_expect_eq(cJSON_GetArraySize(expect_bounds(tn_test_json_at(json, "estimators.0"))),

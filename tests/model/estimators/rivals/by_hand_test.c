@@ -51,7 +51,7 @@ Test(sample, small_tables_are_counted_exactly) {
  * deviation is 90 x sqrt(3000 x 0.1 x 0.9). */
 Test(sample, a_key_survives_with_all_its_rows) {
     write_table("t", 9000, 3, 1);
-    double found = rows("sample:rate=0.1,min-rows=0", "t a JOIN t b ON a.x = b.x");
+    double found = rows("sample:rate=0.1,min_rows=0", "t a JOIN t b ON a.x = b.x");
     cr_expect_float_eq(remainder(found, 90), 0, 1e-6);
     cr_expect_float_eq(found, 27000, 4 * 90 * sqrt(270));
 }
@@ -62,7 +62,7 @@ Test(sample, separate_draws_are_independent) {
     double deviation = 4 * sqrt(8000 * 0.25 * 0.75);
     expect_within("sample:rate=0.5", "t a JOIN t b ON a.x = b.x JOIN t c ON b.y = c.y", 8000,
                   4 * deviation);
-    expect_within("sample:rate=0.5,min-keys=9000", "t a JOIN t b ON a.x = b.x", 8000,
+    expect_within("sample:rate=0.5,min_keys=9000", "t a JOIN t b ON a.x = b.x", 8000,
                   4 * deviation);
     write_table("w", 8000, 1, 8000);
     expect_within("sample:rate=0.5",
