@@ -126,7 +126,7 @@ const char *tn_pairing_verdict(const tn_pairing *pairing, tn_metric metric) {
     bool failed_a = tn_sample_count_unfinished(a) > 0, failed_b = tn_sample_count_unfinished(b) > 0;
     if (failed_a || failed_b)
         return !failed_b ? "unfinished in A" : !failed_a ? "unfinished in B" : "unfinished in both";
-    tn_interval gap = tn_sample_difference(b, a, metric);
+    tn_mean gap = tn_sample_difference(b, a, metric);
     if (gap.mean == 0 && !(gap.margin > 0))
         return "the same";
     if (isnan(gap.margin))

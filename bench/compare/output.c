@@ -10,14 +10,14 @@ static const char *const NUMBER_NAMES[N_NUMBERS + 1] = {"a",        "a_margin", 
                                                         "b_margin", "change",   "change_margin"};
 
 /* A time that includes unfinished queries is left out. */
-static tn_interval time_of(tn_sample sample, tn_metric metric) {
-    return tn_sample_count_unfinished(sample) ? (tn_interval){NAN, NAN}
+static tn_mean time_of(tn_sample sample, tn_metric metric) {
+    return tn_sample_count_unfinished(sample) ? (tn_mean){NAN, NAN}
                                               : tn_sample_mean(sample, metric);
 }
 
 static void find_numbers(const tn_pairing *pairing, tn_metric metric, double numbers[N_NUMBERS]) {
     tn_sample a = tn_pairing_sample(pairing, 0), b = tn_pairing_sample(pairing, 1);
-    tn_interval intervals[] = {time_of(a, metric), time_of(b, metric), {NAN, NAN}};
+    tn_mean intervals[] = {time_of(a, metric), time_of(b, metric), {NAN, NAN}};
     if (!isnan(intervals[0].mean) && !isnan(intervals[1].mean))
         intervals[2] = tn_sample_difference(b, a, metric);
     for (size_t i = 0; i < G_N_ELEMENTS(intervals); i++) {

@@ -13,7 +13,7 @@ static void set_time_axis(tn_figure *figure, tn_metric metric) {
 
 /* A time that includes unfinished queries is left out. */
 static void add_time(tn_figure *figure, tn_sample sample, tn_metric metric) {
-    tn_interval time = tn_sample_mean(sample, metric);
+    tn_mean time = tn_sample_mean(sample, metric);
     tn_figure_add_number(figure, tn_sample_count_unfinished(sample) ? NAN : time.mean);
     tn_figure_add_number(figure, time.margin);
 }

@@ -28,7 +28,7 @@ const char *tn_prose_list(tn_arena *arena, const char *const *names, size_t n) {
 const char *tn_prose_gap(tn_arena *arena, tn_sample a, tn_sample b, tn_metric metric) {
     if (!tn_sample_is_behind(a, b, metric) && !tn_sample_is_behind(b, a, metric))
         return "within the noise of";
-    tn_interval gap = tn_sample_difference(a, b, metric);
+    tn_mean gap = tn_sample_difference(a, b, metric);
     double percent = 100 / tn_sample_mean(b, metric).mean;
     const char *margin =
         isnan(gap.margin) ? "" : tn_arena_printf(arena, " (±%.1f%%)", gap.margin * percent);

@@ -20,7 +20,7 @@ void tn_cell_exact(tn_text_table *table, double value) {
 }
 
 /* The margin is a share of `whole`. */
-static void add_with_margin(tn_text_table *table, const char *mean, tn_interval interval,
+static void add_with_margin(tn_text_table *table, const char *mean, tn_mean interval,
                             double whole) {
     double margin = interval.margin / whole;
     if (!isfinite(interval.mean / whole))
@@ -31,7 +31,7 @@ static void add_with_margin(tn_text_table *table, const char *mean, tn_interval 
         tn_table_add_text(table, mean);
 }
 
-void tn_cell_time(tn_text_table *table, tn_interval time) {
+void tn_cell_time(tn_text_table *table, tn_mean time) {
     add_with_margin(table, tn_units_format(time.mean, TN_UNIT_SECONDS).text, time, time.mean);
 }
 
@@ -49,7 +49,7 @@ void tn_cell_change(tn_text_table *table, tn_sample sample, tn_sample baseline, 
         tn_table_add_text(table, NULL);
         return;
     }
-    tn_interval change = tn_sample_difference(sample, baseline, metric);
+    tn_mean change = tn_sample_difference(sample, baseline, metric);
     /* Adding zero turns a negative zero positive. */
     double percent = round(1000 * change.mean / whole) / 10 + 0.0;
     add_with_margin(table, tn_arena_printf(table->arena, "%+.1f%%", percent), change, whole);

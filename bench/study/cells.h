@@ -10,7 +10,7 @@ void tn_cell_shortened(tn_text_table *table, const char *text, long max_characte
 void tn_cell_exact(tn_text_table *table, double value);
 void tn_cell_rounded(tn_text_table *table, double value, int decimals, const char *unit);
 /* "1.5 s ±2.0%" */
-void tn_cell_time(tn_text_table *table, tn_interval time);
+void tn_cell_time(tn_text_table *table, tn_mean time);
 /* The same, or "unfinished" if a query was, since the time would then flatter. */
 void tn_cell_sample_time(tn_text_table *table, tn_sample sample, tn_metric metric);
 /* "-12.0% ±1.1%", of the baseline's mean. Empty if either left a query unfinished. */

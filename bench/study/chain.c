@@ -20,13 +20,14 @@ static const char *text_at(const cJSON *plan, const char *key) {
     return text ? text : "";
 }
 
-tn_chain_list tn_chains_of(tn_arena *arena, const tn_point *point) {
-    tn_chain_list chains = {0};
+tn_estimator_chain_list tn_chains_of(tn_arena *arena, const tn_point *point) {
+    tn_estimator_chain_list chains = {0};
     const tn_evaluation *evaluation = &point->evaluation;
     const cJSON *plan = point->plans->child;
     for (size_t e = 0; plan && e < point->estimators.n; e++) {
         size_t n_queries = (size_t)cJSON_GetArraySize(point->plans) / point->estimators.n;
-        tn_chain chain = {point->estimators.items[e], .arm = e * point->scenario->schedulers.n};
+        tn_estimator_chain chain = {point->estimators.items[e],
+                                    .arm = e * point->scenario->schedulers.n};
         tn_estimator_answers no_answers = {0};
         chain.scores =
             tn_scores_of(arena, evaluation,
@@ -46,7 +47,7 @@ tn_chain_list tn_chains_of(tn_arena *arena, const tn_point *point) {
     return chains;
 }
 
-tn_interval tn_chain_query_time(tn_sample sample, const char *name, tn_query_status *worst) {
+tn_mean tn_chain_query_time(tn_sample sample, const char *name, tn_query_status *worst) {
     g_autofree double *means = g_new(double, sample.n);
     size_t n_means = 0;
     *worst = TN_STATUS_OK;
@@ -64,5 +65,5 @@ tn_interval tn_chain_query_time(tn_sample sample, const char *name, tn_query_sta
         if (n_runs > 0)
             means[n_means++] = sum_s / (double)n_runs;
     }
-    return tn_interval_of(means, *worst == TN_STATUS_OK ? n_means : 0);
+    return tn_mean_of(means, *worst == TN_STATUS_OK ? n_means : 0);
 }

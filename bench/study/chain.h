@@ -18,12 +18,12 @@ typedef struct {
     tn_scores scores; /* over no sub-plans if the point has no evaluation */
     TN_LIST(tn_query_chain) queries;
     size_t n_changed;
-} tn_chain;
-typedef TN_LIST(tn_chain) tn_chain_list;
+} tn_estimator_chain;
+typedef TN_LIST(tn_estimator_chain) tn_estimator_chain_list;
 
 /* There are none unless the point has its plans. */
-tn_chain_list tn_chains_of(tn_arena *arena, const tn_point *point);
+tn_estimator_chain_list tn_chains_of(tn_arena *arena, const tn_point *point);
 
 /* The time from a query's start to its end, over seeds. It is NAN if the query never ran, or if a
  * run of it did not finish, whose status *worst then gets. */
-tn_interval tn_chain_query_time(tn_sample sample, const char *name, tn_query_status *worst);
+tn_mean tn_chain_query_time(tn_sample sample, const char *name, tn_query_status *worst);

@@ -25,7 +25,7 @@ static double price_of(const tn_cluster *cluster) {
     return g_ascii_strtod(tn_price_text((double)price).text, NULL);
 }
 
-static tn_verdict judge(tn_sample sample, tn_interval time, double target_s) {
+static tn_verdict judge(tn_sample sample, tn_mean time, double target_s) {
     if (tn_sample_count_unfinished(sample) > 0 || isnan(time.mean))
         return TN_VERDICT_UNFINISHED;
     double margin = isnan(time.margin) ? 0 : time.margin;
@@ -40,11 +40,11 @@ static tn_offer offer_of(const tn_point *point, size_t arm, double price, tn_tar
         tn_sample sample = tn_sample_of(point, arm, source);
         if (sample.n == 0)
             continue;
-        tn_interval time = tn_sample_mean(sample, target.metric);
+        tn_mean time = tn_sample_mean(sample, target.metric);
         tn_verdict verdict = judge(sample, time, target.seconds);
         if (verdict > offer.verdict || (verdict == offer.verdict && time.mean > offer.time.mean)) {
             offer.verdict = verdict;
-            offer.time = verdict == TN_VERDICT_UNFINISHED ? (tn_interval){NAN, NAN} : time;
+            offer.time = verdict == TN_VERDICT_UNFINISHED ? (tn_mean){NAN, NAN} : time;
         }
     }
     return offer;

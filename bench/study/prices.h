@@ -17,7 +17,7 @@ typedef struct {
     const tn_point *point;
     size_t arm;
     double price; /* of all its hosts, for an hour */
-    tn_interval time;
+    tn_mean time;
     tn_verdict verdict;
 } tn_offer;
 typedef TN_LIST(tn_offer) tn_offer_list;

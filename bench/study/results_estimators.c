@@ -16,9 +16,9 @@ tn_text_table tn_results_estimators_table(tn_arena *arena, const tn_point *point
             tn_cells_add_columns(&table, true,
                                  TN_JSON_WORDS(tn_run_source_name(source), "vs first"));
     }
-    tn_chain_list chains = tn_chains_of(arena, point);
+    tn_estimator_chain_list chains = tn_chains_of(arena, point);
     for (size_t e = 0; e < chains.n; e++) {
-        const tn_chain *chain = &chains.items[e];
+        const tn_estimator_chain *chain = &chains.items[e];
         const tn_score *q_errors = &chain->scores.subplans;
         tn_table_add_text(&table, chain->label);
         const double factors[] = {q_errors->p50, q_errors->p95, q_errors->max,
@@ -39,8 +39,8 @@ tn_text_table tn_results_estimators_table(tn_arena *arena, const tn_point *point
     return table;
 }
 
-static void add_query_row(tn_text_table *table, const tn_point *point, const tn_chain *chain,
-                          const tn_query_chain *query) {
+static void add_query_row(tn_text_table *table, const tn_point *point,
+                          const tn_estimator_chain *chain, const tn_query_chain *query) {
     tn_table_add_text(table, query->name);
     tn_table_add_text(table, chain->label);
     tn_cell_factor(table, query->most_q_error);
@@ -49,7 +49,7 @@ static void add_query_row(tn_text_table *table, const tn_point *point, const tn_
         if (!tn_point_has(point, source))
             continue;
         tn_query_status status;
-        tn_interval time =
+        tn_mean time =
             tn_chain_query_time(tn_sample_of(point, chain->arm, source), query->name, &status);
         if (status == TN_STATUS_OK)
             tn_cell_time(table, time);
@@ -69,7 +69,7 @@ tn_text_table tn_results_queries_table(tn_arena *arena, const tn_point *point) {
             tn_table_add_column(&table, tn_run_source_name(source), true);
     }
     tn_table_add_column(&table, "joins", false);
-    tn_chain_list chains = tn_chains_of(arena, point);
+    tn_estimator_chain_list chains = tn_chains_of(arena, point);
     for (size_t q = 0; chains.n > 0 && q < chains.items[0].queries.n; q++) {
         for (size_t e = 0; e < chains.n; e++)
             add_query_row(&table, point, &chains.items[e], &chains.items[e].queries.items[q]);

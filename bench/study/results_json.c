@@ -63,7 +63,7 @@ static void add_score(cJSON *json, const char *key, const tn_score *score) {
         cJSON_AddNumberToObject(object, keys[i], values[i]);
 }
 
-static void add_chain(cJSON *json, const tn_point *point, const tn_chain *chain) {
+static void add_chain(cJSON *json, const tn_point *point, const tn_estimator_chain *chain) {
     cJSON_AddStringToObject(json, "name",
                             point->arms.items[chain->arm].runs[TN_RUN_SIMULATED][0]->estimator);
     cJSON_AddStringToObject(json, "label", chain->label);
@@ -93,11 +93,11 @@ static void add_summary_row(cJSON *rows, const tn_point *point, size_t arm, tn_r
     cJSON_AddStringToObject(row, "scheduler", sample.records[0]->scheduler);
     cJSON_AddStringToObject(row, "estimator", sample.records[0]->estimator);
     size_t n_unfinished = tn_sample_count_unfinished(sample);
-    const tn_interval unknown = {NAN, NAN};
-    tn_interval time = n_unfinished ? unknown : tn_sample_mean(sample, metric);
-    tn_interval change = n_unfinished || tn_sample_count_unfinished(first)
-                             ? unknown
-                             : tn_sample_difference(sample, first, metric);
+    const tn_mean unknown = {NAN, NAN};
+    tn_mean time = n_unfinished ? unknown : tn_sample_mean(sample, metric);
+    tn_mean change = n_unfinished || tn_sample_count_unfinished(first)
+                         ? unknown
+                         : tn_sample_difference(sample, first, metric);
     cJSON_AddNumberToObject(row, "unfinished", (double)n_unfinished);
     cJSON_AddNumberToObject(row, "mean", time.mean);
     cJSON_AddNumberToObject(row, "margin", time.margin);
@@ -121,7 +121,7 @@ static void add_conclusions(cJSON *json, const tn_study *study) {
     g_autoptr(tn_arena) arena = tn_arena_new();
     cJSON *estimators = cJSON_AddArrayToObject(json, "estimators");
     for (size_t i = 0; i < study->points.n; i++) {
-        tn_chain_list chains = tn_chains_of(arena, &study->points.items[i]);
+        tn_estimator_chain_list chains = tn_chains_of(arena, &study->points.items[i]);
         for (size_t j = 0; j < chains.n; j++)
             add_chain(tn_json_push_object(estimators), &study->points.items[i], &chains.items[j]);
     }

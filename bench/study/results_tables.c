@@ -130,7 +130,7 @@ static void add_summary_row(tn_text_table *table, const summary_shape *shape, co
         shape->metric == TN_METRIC_MAKESPAN ? TN_METRIC_LOWER_BOUND : TN_METRIC_P95_LATENCY;
     double beside_s =
         tn_sample_count_unfinished(sample) ? NAN : tn_sample_mean(sample, beside).mean;
-    tn_cell_time(table, (tn_interval){.mean = beside_s, .margin = NAN});
+    tn_cell_time(table, (tn_mean){.mean = beside_s, .margin = NAN});
     tn_cell_rounded(table, 100 * tn_sample_mean(sample, TN_METRIC_HOST_LOCAL).mean, 0, "%");
     tn_cell_rounded(table, tn_sample_mean(sample, TN_METRIC_IMBALANCE).mean, 2, "");
     if (shape->has_unfinished)

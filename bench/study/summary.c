@@ -8,8 +8,8 @@ static const double CONFIDENCE = 0.95;
 /* Simulation can tell apart times that differ by less, but no cluster would. */
 static const double SAME_TIME = 1e-3;
 
-tn_interval tn_interval_of(const double *values, size_t n) {
-    tn_interval interval = {.mean = n > 0 ? gsl_stats_mean(values, 1, n) : NAN, .margin = NAN};
+tn_mean tn_mean_of(const double *values, size_t n) {
+    tn_mean interval = {.mean = n > 0 ? gsl_stats_mean(values, 1, n) : NAN, .margin = NAN};
     if (n > 1) {
         double t = gsl_cdf_tdist_Pinv((1 + CONFIDENCE) / 2, (double)(n - 1));
         interval.margin = t * gsl_stats_sd(values, 1, n) / sqrt((double)n);
@@ -17,7 +17,7 @@ tn_interval tn_interval_of(const double *values, size_t n) {
     return interval;
 }
 
-bool tn_interval_is_positive(tn_interval interval) {
+bool tn_mean_is_positive(tn_mean interval) {
     return interval.mean > interval.margin;
 }
 
@@ -26,11 +26,11 @@ tn_sample tn_sample_of(const tn_point *point, size_t arm, tn_run_source source) 
     return (tn_sample){.records = records, .n = records ? point->scenario->seeds.n : 0};
 }
 
-tn_interval tn_sample_mean(tn_sample sample, tn_metric metric) {
+tn_mean tn_sample_mean(tn_sample sample, tn_metric metric) {
     g_autofree double *values = g_new(double, sample.n);
     for (size_t i = 0; i < sample.n; i++)
         values[i] = tn_metric_of(sample.records[i], metric);
-    return tn_interval_of(values, sample.n);
+    return tn_mean_of(values, sample.n);
 }
 
 static bool are_paired(tn_sample a, tn_sample b) {
@@ -41,22 +41,22 @@ static bool are_paired(tn_sample a, tn_sample b) {
     return a.n == b.n;
 }
 
-tn_interval tn_sample_difference(tn_sample a, tn_sample b, tn_metric metric) {
+tn_mean tn_sample_difference(tn_sample a, tn_sample b, tn_metric metric) {
     if (!are_paired(a, b)) {
         /* Each margin keeps its own degrees of freedom, which errs on the wide side. */
-        tn_interval of_a = tn_sample_mean(a, metric), of_b = tn_sample_mean(b, metric);
-        return (tn_interval){of_a.mean - of_b.mean, hypot(of_a.margin, of_b.margin)};
+        tn_mean of_a = tn_sample_mean(a, metric), of_b = tn_sample_mean(b, metric);
+        return (tn_mean){of_a.mean - of_b.mean, hypot(of_a.margin, of_b.margin)};
     }
     g_autofree double *values = g_new(double, a.n);
     for (size_t i = 0; i < a.n; i++)
         values[i] = tn_metric_of(a.records[i], metric) - tn_metric_of(b.records[i], metric);
-    return tn_interval_of(values, a.n);
+    return tn_mean_of(values, a.n);
 }
 
 bool tn_sample_is_behind(tn_sample a, tn_sample b, tn_metric metric) {
-    tn_interval gap = tn_sample_difference(a, b, metric);
+    tn_mean gap = tn_sample_difference(a, b, metric);
     return gap.mean > SAME_TIME * tn_sample_mean(b, metric).mean &&
-           (MAX(a.n, b.n) == 1 || tn_interval_is_positive(gap));
+           (MAX(a.n, b.n) == 1 || tn_mean_is_positive(gap));
 }
 
 size_t tn_sample_count_unfinished(tn_sample sample) {

@@ -6,11 +6,11 @@
 typedef struct {
     double mean;
     double margin; /* half the width of the mean's 95% interval, by Student's t */
-} tn_interval;
+} tn_mean;
 
-tn_interval tn_interval_of(const double *values, size_t n);
+tn_mean tn_mean_of(const double *values, size_t n);
 /* Whether the whole interval lies above zero. */
-bool tn_interval_is_positive(tn_interval interval);
+bool tn_mean_is_positive(tn_mean interval);
 
 /* One arm's runs from one source. There are none if that source was not run. */
 typedef struct {
@@ -19,10 +19,10 @@ typedef struct {
 } tn_sample;
 
 tn_sample tn_sample_of(const tn_point *point, size_t arm, tn_run_source source);
-tn_interval tn_sample_mean(tn_sample sample, tn_metric metric);
+tn_mean tn_sample_mean(tn_sample sample, tn_metric metric);
 /* a - b. It is paired if they have the same seeds: both then saw the same layouts and arrivals,
  * whose noise cancels. */
-tn_interval tn_sample_difference(tn_sample a, tn_sample b, tn_metric metric);
+tn_mean tn_sample_difference(tn_sample a, tn_sample b, tn_metric metric);
 /* Whether a is slower than b by more than 0.1%, and with several seeds by more than the noise. */
 bool tn_sample_is_behind(tn_sample a, tn_sample b, tn_metric metric);
 /* Queries that failed or timed out. Times that include them flatter the arm. */

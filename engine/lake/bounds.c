@@ -238,10 +238,10 @@ static unsigned judge(const summary *rows, const tn_expr *expr) {
     }
 }
 
-tn_verdict tn_bounds_judge(tn_arena *arena, tn_expr_list conjuncts, tn_slot_list slots,
-                           const tn_bounds *bounds) {
+tn_rows_passing tn_bounds_judge(tn_arena *arena, tn_expr_list conjuncts, tn_slot_list slots,
+                                const tn_bounds *bounds) {
     summary rows = {arena, slots, bounds};
-    tn_verdict verdict = TN_EVERY_ROW_PASSES;
+    tn_rows_passing verdict = TN_EVERY_ROW_PASSES;
     for (size_t i = 0; i < conjuncts.n; i++) {
         unsigned result = judge(&rows, conjuncts.items[i]);
         if (!(result & MAY_BE_TRUE))

@@ -25,8 +25,8 @@ void tn_bounds_lower_max_prefix(tn_arena *arena, tn_bounds *bounds, tn_value pre
 /* Whether a value that is not NULL may lie within both. */
 bool tn_bounds_may_meet(const tn_bounds *a, const tn_bounds *b);
 
-typedef enum { TN_NO_ROW_PASSES, TN_SOME_ROWS_MAY_PASS, TN_EVERY_ROW_PASSES } tn_verdict;
+typedef enum { TN_NO_ROW_PASSES, TN_SOME_ROWS_MAY_PASS, TN_EVERY_ROW_PASSES } tn_rows_passing;
 
 /* `bounds` has an entry for each of the slots. The arena is scratch space. */
-tn_verdict tn_bounds_judge(tn_arena *arena, tn_expr_list conjuncts, tn_slot_list slots,
-                           const tn_bounds *bounds);
+tn_rows_passing tn_bounds_judge(tn_arena *arena, tn_expr_list conjuncts, tn_slot_list slots,
+                                const tn_bounds *bounds);

@@ -89,9 +89,9 @@ static bool script_run(script commands, const char *folder, GError **error) {
 }
 
 static void add_rack(script commands, const tn_site *site, uint32_t rack) {
-    tn_host_set inside = 0;
+    tn_host_mask inside = 0;
     for (tarn_host_id host = 0; host < site->n_hosts; host++)
-        inside |= (tn_host_set)(site->hosts[host].rack == rack) << host;
+        inside |= (tn_host_mask)(site->hosts[host].rack == rack) << host;
     g_autofree char *up = g_strdup_printf("up%u", rack), *down = g_strdup_printf("down%u", rack);
     g_string_append_printf(commands.ip,
                            "link add rack%u up type bridge\n"
@@ -116,7 +116,7 @@ static script switch_script(const tn_site *site) {
         g_string_append_printf(
             commands.ip, "link add %s master rack%u up type veth peer name eth0 netns ./net-%u\n",
             port, site->hosts[host].rack, host);
-        tn_shaping_add(commands.tc, port, site->hosts[host].nic_rate, ~((tn_host_set)1 << host),
+        tn_shaping_add(commands.tc, port, site->hosts[host].nic_rate, ~((tn_host_mask)1 << host),
                        site->n_hosts);
     }
     return commands;
@@ -130,7 +130,7 @@ static script host_script(const tn_site *site, tarn_host_id host) {
                            "link set eth0 gso_max_size 16000 up\n"
                            "route replace " TN_NETNS_SUBNET " dev eth0 congctl cubic\n",
                            host + 1);
-    tn_shaping_add(commands.tc, "eth0", site->hosts[host].nic_rate, (tn_host_set)1 << host,
+    tn_shaping_add(commands.tc, "eth0", site->hosts[host].nic_rate, (tn_host_mask)1 << host,
                    site->n_hosts);
     return commands;
 }

@@ -20,7 +20,7 @@ static void add_pair(GString *commands, const char *device, const char *ceiling,
         device, number, ceiling, device, number, QUEUE_BYTES, device, from + 1, to + 1, number);
 }
 
-void tn_shaping_add(GString *commands, const char *device, double rate, tn_host_set senders,
+void tn_shaping_add(GString *commands, const char *device, double rate, tn_host_mask senders,
                     uint32_t n_hosts) {
     if (isinf(rate))
         return;

@@ -6,10 +6,10 @@
 #include "engine/netns/site.h"
 
 /* The hosts on the near side of a link: one host, or one rack's. Bit i is host i. */
-typedef uint64_t tn_host_set;
+typedef uint64_t tn_host_mask;
 
 /* For the device that sends from `senders` to all other hosts. Adds nothing for no limit. */
-void tn_shaping_add(GString *commands, const char *device, double rate, tn_host_set senders,
+void tn_shaping_add(GString *commands, const char *device, double rate, tn_host_mask senders,
                     uint32_t n_hosts);
 
 #define TN_NETNS_SUBNET "10.77.0.0/24"

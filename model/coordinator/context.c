@@ -71,9 +71,10 @@ void tn_context_update_free_slots(tn_coordinator *self, tarn_host_id worker) {
         self->has_free_slot[worker / TN_HOSTS_PER_WORD] &= ~bit;
 }
 
-void tn_context_send(tn_coordinator *self, tn_message_kind kind, uint32_t copy, tarn_range_id id) {
+void tn_context_send(tn_coordinator *self, tn_copy_message_kind kind, uint32_t copy,
+                     tarn_range_id id) {
     double now = self->context.now;
-    tn_message message = {
+    tn_copy_message message = {
         .arrival_s = MAX(now, self->busy_until_s) + self->context.cluster->latency,
         .kind = kind,
         .copy = copy,
@@ -82,7 +83,7 @@ void tn_context_send(tn_coordinator *self, tn_message_kind kind, uint32_t copy, 
     if (message.arrival_s <= now && self->to_workers.n == 0)
         tn_workers_receive(self, &message);
     else
-        tn_mailbox_send(&self->to_workers, message);
+        tn_message_line_send(&self->to_workers, message);
 }
 
 static bool check_range(tn_coordinator *self, tarn_range_id id) {

@@ -33,7 +33,7 @@ static GArray *new_array(size_t item_bytes) {
 }
 
 static void init_hosts(tn_coordinator *self) {
-    const tn_chain empty = {TN_NO_COPY, TN_NO_COPY};
+    const tn_copy_chain empty = {TN_NO_COPY, TN_NO_COPY};
     const bool *starts_down = self->options.starts_down;
     for (tarn_host_id host = 0; host < self->options.cluster->n_hosts; host++) {
         self->sides[host] = (tn_worker_side){.queue = empty, .in_slots = empty};
@@ -143,7 +143,7 @@ void tn_coordinator_set_disk(tn_coordinator *coordinator, double now, tarn_repli
 static double next_due_s(const tn_coordinator *self) {
     double timer_s = self->timers.n ? self->timers.items[0].key : INFINITY;
     double message_s =
-        MIN(tn_mailbox_next_s(&self->to_workers), tn_mailbox_next_s(&self->from_workers));
+        MIN(tn_message_line_next_s(&self->to_workers), tn_message_line_next_s(&self->from_workers));
     return MIN(timer_s, message_s);
 }
 
@@ -152,7 +152,7 @@ double tn_coordinator_wakeup(const tn_coordinator *coordinator) {
 }
 
 static const tn_copy *copy_in_report(const tn_coordinator *self, size_t place) {
-    const tn_mailbox *reports = &self->from_workers;
+    const tn_message_line *reports = &self->from_workers;
     return tn_copy_at(self,
                       reports->items[(reports->first + place) & (reports->capacity - 1)].copy);
 }
@@ -177,12 +177,13 @@ static TN_PREFETCHER void look_ahead(const tn_coordinator *self) {
  * stage takes only what was there at its start, so that a round always ends. */
 static void play_round(tn_coordinator *self) {
     double now = self->context.now;
-    tn_message message;
-    while (tn_mailbox_receive(&self->to_workers, now, &message))
+    tn_copy_message message;
+    while (tn_message_line_receive(&self->to_workers, now, &message))
         tn_workers_receive(self, &message);
     tn_workers_fill_slots(self);
     for (size_t n = self->from_workers.n;
-         n > 0 && !self->error && tn_mailbox_receive(&self->from_workers, now, &message); n--) {
+         n > 0 && !self->error && tn_message_line_receive(&self->from_workers, now, &message);
+         n--) {
         look_ahead(self);
         tn_reports_receive(self, &message);
     }

@@ -66,7 +66,8 @@ static tn_copy forget_copy(tn_coordinator *self, uint32_t number) {
     return copy;
 }
 
-static void receive_finish(tn_coordinator *self, const tn_copy *copy, const tn_message *message) {
+static void receive_finish(tn_coordinator *self, const tn_copy *copy,
+                           const tn_copy_message *message) {
     tn_live_scan *scan = tn_live_scan_of(self, copy->range);
     const tarn_range *range = &scan->shown.ranges[copy->range - scan->shown.first];
     tarn_report report = {
@@ -108,7 +109,7 @@ static void receive_other_end(tn_coordinator *self, const tn_copy *copy, tarn_en
         TN_NOTIFY(self, on_revoked, id, is_waiting);
 }
 
-static void receive_end(tn_coordinator *self, const tn_message *message) {
+static void receive_end(tn_coordinator *self, const tn_copy_message *message) {
     tn_copy copy = forget_copy(self, message->copy);
     if (message->end == TARN_END_FINISHED && tn_live_scan_of(self, copy.range))
         receive_finish(self, &copy, message);
@@ -129,7 +130,7 @@ static void receive_held_slot(tn_coordinator *self, uint32_t number) {
     tn_context_send(self, TN_MESSAGE_ANSWER, number, id);
 }
 
-void tn_reports_receive(tn_coordinator *self, const tn_message *message) {
+void tn_reports_receive(tn_coordinator *self, const tn_copy_message *message) {
     switch (message->kind) {
     case TN_MESSAGE_STARTED:
         receive_start(self, tn_copy_at(self, message->copy));

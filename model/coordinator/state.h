@@ -53,7 +53,7 @@ typedef struct {
         uint64_t tag;
     };
     uint32_t twin;           /* the other copy of its range */
-    uint32_t previous, next; /* in a tn_chain */
+    uint32_t previous, next; /* in a tn_copy_chain */
     uint32_t task;
     uint16_t replica;
     uint8_t phase; /* tn_copy_phase */
@@ -62,10 +62,10 @@ typedef struct {
 
 typedef struct {
     uint32_t first, last;
-} tn_chain;
+} tn_copy_chain;
 
 typedef struct {
-    tn_chain queue, in_slots;
+    tn_copy_chain queue, in_slots;
     uint32_t n_busy_slots;
     uint32_t joined_epoch;
     bool may_start; /* listed in coordinator->may_start */
@@ -90,23 +90,23 @@ typedef enum {
     TN_MESSAGE_ENDED,
     TN_MESSAGE_NOT_REVOKED,
     TN_MESSAGE_SLOT_HELD,
-} tn_message_kind;
+} tn_copy_message_kind;
 
 typedef struct {
     double arrival_s, read_s, compute_s;
     uint64_t read_bytes;
     uint32_t copy;
     tarn_range_id range;
-    uint8_t kind; /* tn_message_kind */
+    uint8_t kind; /* tn_copy_message_kind */
     uint8_t end;  /* tarn_end */
     bool was_cached;
-} tn_message;
+} tn_copy_message;
 
 /* A ring. Its capacity is a power of two. */
 typedef struct {
-    tn_message *items;
+    tn_copy_message *items;
     size_t first, n, capacity;
-} tn_mailbox;
+} tn_message_line;
 
 /* A command that is dropped if its query ends before it is published. */
 typedef struct {
@@ -137,7 +137,7 @@ struct tn_coordinator {
     GArray *copies; /* tn_copy */
     uint32_t spare_copy;
     size_t n_copies;
-    tn_mailbox to_workers, from_workers;
+    tn_message_line to_workers, from_workers;
     double busy_until_s;
     tn_ranking timers;
     uint64_t n_timers_set;
@@ -190,23 +190,25 @@ void tn_coordinator_blame(tn_coordinator *self, const char *format, ...) G_GNUC_
 const char *tn_coordinator_describe(tn_coordinator *self, tarn_range_id id);
 
 /* messages.c */
-void tn_mailbox_send(tn_mailbox *mailbox, tn_message message);
-bool tn_mailbox_receive(tn_mailbox *mailbox, double now, tn_message *message);
-double tn_mailbox_next_s(const tn_mailbox *mailbox);
+void tn_message_line_send(tn_message_line *mailbox, tn_copy_message message);
+bool tn_message_line_receive(tn_message_line *mailbox, double now, tn_copy_message *message);
+double tn_message_line_next_s(const tn_message_line *mailbox);
 uint32_t tn_copy_new(tn_coordinator *self, tarn_host_id worker);
 void tn_copy_free(tn_coordinator *self, uint32_t copy);
-void tn_chain_insert(tn_coordinator *self, tn_chain *chain, uint32_t copy, uint32_t before);
-void tn_chain_remove(tn_coordinator *self, tn_chain *chain, uint32_t copy);
+void tn_copy_chain_insert(tn_coordinator *self, tn_copy_chain *chain, uint32_t copy,
+                          uint32_t before);
+void tn_copy_chain_remove(tn_coordinator *self, tn_copy_chain *chain, uint32_t copy);
 
 /* context.c */
 void tn_context_init(tn_coordinator *self);
-void tn_context_send(tn_coordinator *self, tn_message_kind kind, uint32_t copy, tarn_range_id id);
+void tn_context_send(tn_coordinator *self, tn_copy_message_kind kind, uint32_t copy,
+                     tarn_range_id id);
 /* Gives a reservation the range that the scheduler chose, if that is allowed. */
 void tn_context_bind(tn_coordinator *self, uint32_t copy, tarn_range_id id);
 void tn_context_update_free_slots(tn_coordinator *self, tarn_host_id worker);
 
 /* reports.c */
-void tn_reports_receive(tn_coordinator *self, const tn_message *message);
+void tn_reports_receive(tn_coordinator *self, const tn_copy_message *message);
 void tn_reports_offer_worker(tn_coordinator *self, tarn_host_id worker);
 void tn_reports_offer_all_workers(tn_coordinator *self);
 
@@ -223,7 +225,7 @@ void tn_queries_end_all(tn_coordinator *self);
 tarn_range_id tn_queries_find_blocking_range(const tn_coordinator *self);
 
 /* workers.c */
-void tn_workers_receive(tn_coordinator *self, const tn_message *message);
+void tn_workers_receive(tn_coordinator *self, const tn_copy_message *message);
 void tn_workers_fill_slots(tn_coordinator *self);
 void tn_workers_cancel(tn_coordinator *self, uint32_t copy);
 void tn_workers_lose(tn_coordinator *self, tarn_host_id worker);

@@ -6,13 +6,13 @@ static tn_worker_side *side_of(const tn_coordinator *self, uint32_t copy) {
     return &self->sides[tn_copy_at(self, copy)->worker];
 }
 
-static void report(tn_coordinator *self, tn_message message) {
+static void report(tn_coordinator *self, tn_copy_message message) {
     message.arrival_s = self->context.now + self->context.cluster->latency;
-    tn_mailbox_send(&self->from_workers, message);
+    tn_message_line_send(&self->from_workers, message);
 }
 
 static void report_end(tn_coordinator *self, uint32_t copy, tarn_end end) {
-    report(self, (tn_message){.kind = TN_MESSAGE_ENDED, .copy = copy, .end = end});
+    report(self, (tn_copy_message){.kind = TN_MESSAGE_ENDED, .copy = copy, .end = end});
 }
 
 static void note_may_start(tn_coordinator *self, tarn_host_id worker) {
@@ -24,20 +24,20 @@ static void note_may_start(tn_coordinator *self, tarn_host_id worker) {
 }
 
 static void leave_queue(tn_coordinator *self, uint32_t copy) {
-    tn_chain_remove(self, &side_of(self, copy)->queue, copy);
+    tn_copy_chain_remove(self, &side_of(self, copy)->queue, copy);
     tn_copy_at(self, copy)->phase = TN_COPY_TRAVELLING;
 }
 
 static void take_slot(tn_coordinator *self, uint32_t copy, tn_copy_phase phase) {
     tn_worker_side *side = side_of(self, copy);
-    tn_chain_insert(self, &side->in_slots, copy, TN_NO_COPY);
+    tn_copy_chain_insert(self, &side->in_slots, copy, TN_NO_COPY);
     side->n_busy_slots++;
     tn_copy_at(self, copy)->phase = phase;
 }
 
 static void leave_slot(tn_coordinator *self, uint32_t copy) {
     tn_worker_side *side = side_of(self, copy);
-    tn_chain_remove(self, &side->in_slots, copy);
+    tn_copy_chain_remove(self, &side->in_slots, copy);
     side->n_busy_slots--;
     tn_copy_at(self, copy)->phase = TN_COPY_TRAVELLING;
     note_may_start(self, tn_copy_at(self, copy)->worker);
@@ -57,7 +57,7 @@ static void enqueue(tn_coordinator *self, uint32_t copy, uint32_t before) {
         drop_lost(self, copy);
         return;
     }
-    tn_chain_insert(self, &self->sides[worker].queue, copy, before);
+    tn_copy_chain_insert(self, &self->sides[worker].queue, copy, before);
     tn_copy_at(self, copy)->phase = TN_COPY_QUEUED;
     note_may_start(self, worker);
 }
@@ -71,7 +71,7 @@ static void receive_answer(tn_coordinator *self, uint32_t copy) {
         enqueue(self, copy, side_of(self, copy)->queue.first);
 }
 
-void tn_workers_receive(tn_coordinator *self, const tn_message *message) {
+void tn_workers_receive(tn_coordinator *self, const tn_copy_message *message) {
     uint32_t copy = message->copy;
     /* A copy may have ended, and its number been reused, while a message about it travelled. */
     bool is_current = copy != TN_NO_COPY && tn_copy_at(self, copy)->range == message->range;
@@ -91,7 +91,8 @@ void tn_workers_receive(tn_coordinator *self, const tn_message *message) {
             leave_queue(self, copy);
             report_end(self, copy, TARN_END_REVOKED);
         } else {
-            report(self, (tn_message){.kind = TN_MESSAGE_NOT_REVOKED, .range = message->range});
+            report(self,
+                   (tn_copy_message){.kind = TN_MESSAGE_NOT_REVOKED, .range = message->range});
         }
         break;
     default:
@@ -129,7 +130,7 @@ static void start_task(tn_coordinator *self, uint32_t copy, const tn_live_scan *
     take_slot(self, copy, TN_COPY_RUNNING);
     self->n_running++;
     self->idle_rounds = 0;
-    report(self, (tn_message){.kind = TN_MESSAGE_STARTED, .copy = copy});
+    report(self, (tn_copy_message){.kind = TN_MESSAGE_STARTED, .copy = copy});
 }
 
 static void start_copy(tn_coordinator *self, uint32_t copy) {
@@ -137,7 +138,7 @@ static void start_copy(tn_coordinator *self, uint32_t copy) {
     tarn_range_id id = item->range;
     if (id == TARN_NO_RANGE) {
         take_slot(self, copy, TN_COPY_HOLDING);
-        report(self, (tn_message){.kind = TN_MESSAGE_SLOT_HELD, .copy = copy});
+        report(self, (tn_copy_message){.kind = TN_MESSAGE_SLOT_HELD, .copy = copy});
         return;
     }
     const tn_live_scan *scan = tn_live_scan_of(self, id);
@@ -204,13 +205,13 @@ static bool end_task(tn_coordinator *self, uint32_t number, tn_task_result resul
     tarn_end otherwise = is_wanted ? TARN_END_LOST : TARN_END_CANCELLED;
     double seconds = self->context.now - task->start_s;
     double read_s = CLAMP(result.read_seconds, 0, seconds);
-    report(self, (tn_message){.kind = TN_MESSAGE_ENDED,
-                              .copy = copy,
-                              .end = counts ? TARN_END_FINISHED : otherwise,
-                              .was_cached = result.was_cached,
-                              .read_bytes = result.read_bytes,
-                              .read_s = read_s,
-                              .compute_s = seconds - read_s});
+    report(self, (tn_copy_message){.kind = TN_MESSAGE_ENDED,
+                                   .copy = copy,
+                                   .end = counts ? TARN_END_FINISHED : otherwise,
+                                   .was_cached = result.was_cached,
+                                   .read_bytes = result.read_bytes,
+                                   .read_s = read_s,
+                                   .compute_s = seconds - read_s});
     return counts;
 }
 

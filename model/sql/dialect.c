@@ -42,8 +42,8 @@ static level *current_level(rewriter *r) {
     return &r->levels.items[r->levels.n - 1];
 }
 
-static tn_piece *emit(rewriter *r, const char *text) {
-    TN_PUSH(r->arena, &r->out->pieces, (tn_piece){.text = text, .origin = r->token});
+static tn_text_piece *emit(rewriter *r, const char *text) {
+    TN_PUSH(r->arena, &r->out->pieces, (tn_text_piece){.text = text, .origin = r->token});
     return &r->out->pieces.items[r->out->pieces.n - 1];
 }
 
@@ -200,7 +200,7 @@ static bool rewrite_join(rewriter *r) {
                     tn_token_is(join + 3, "]");
     if (!has_hint && kind == TN_JOIN_INNER)
         return false;
-    tn_piece *marker = emit(r, "CROSS JOIN marker");
+    tn_text_piece *marker = emit(r, "CROSS JOIN marker");
     marker->is_join_marker = true;
     marker->join_kind = kind;
     if (has_hint)
@@ -240,7 +240,7 @@ static bool read_snapshot(const tn_token *value, bool is_time, tn_snapshot_choic
 
 static bool rewrite_time_travel(rewriter *r) {
     size_t name = r->out->pieces.n - 1;
-    tn_piece *pieces = r->out->pieces.items;
+    tn_text_piece *pieces = r->out->pieces.items;
     while (name > 2 && tn_token_is(pieces[name - 1].origin, "."))
         name -= 2;
     if (!tn_token_is_name(pieces[name].origin) ||
@@ -403,7 +403,7 @@ bool tn_dialect_rewrite(tn_arena *arena, tn_sql_source source, tn_token_list tok
     return true;
 }
 
-const tn_piece *tn_dialect_piece_at(const tn_rewritten_sql *rewritten, size_t offset) {
+const tn_text_piece *tn_dialect_piece_at(const tn_rewritten_sql *rewritten, size_t offset) {
     size_t low = 0, high = rewritten->pieces.n;
     while (high - low > 1) {
         size_t middle = low + (high - low) / 2;

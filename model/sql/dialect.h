@@ -14,11 +14,11 @@ typedef struct {
     bool is_join_marker;
     tn_join_kind join_kind; /* inner unless semi or anti */
     tn_join_distribution join_hint;
-} tn_piece;
+} tn_text_piece;
 
 typedef struct {
     const char *text;
-    TN_LIST(tn_piece) pieces; /* the last one is empty, and stands for the end */
+    TN_LIST(tn_text_piece) pieces; /* the last one is empty, and stands for the end */
 } tn_rewritten_sql;
 
 /* The tokens must have passed tn_sql_check_depth. The result lives in the arena. */
@@ -29,4 +29,4 @@ bool tn_dialect_rewrite(tn_arena *arena, tn_sql_source source, tn_token_list tok
 bool tn_dialect_is_unit(const tn_token *token);
 
 /* The piece at a byte offset of the rewritten text. */
-const tn_piece *tn_dialect_piece_at(const tn_rewritten_sql *rewritten, size_t offset);
+const tn_text_piece *tn_dialect_piece_at(const tn_rewritten_sql *rewritten, size_t offset);

@@ -149,10 +149,10 @@ Test(study, does_not_rank_a_policy_whose_query_timed_out) {
 
 /* Oracle: the sample's standard deviation is sqrt(2.5), and tables give t(0.975, 4) = 2.776. */
 Test(study, intervals_follow_students_t) {
-    tn_interval interval = tn_interval_of((double[]){1, 2, 3, 4, 5}, 5);
+    tn_mean interval = tn_mean_of((double[]){1, 2, 3, 4, 5}, 5);
     cr_assert_float_eq(interval.mean, 3, 1e-12);
     cr_assert_float_eq(interval.margin, 2.776 * sqrt(2.5 / 5), 1e-3);
-    cr_assert_not(tn_interval_is_positive(tn_interval_of((double[]){1}, 1)));
+    cr_assert_not(tn_mean_is_positive(tn_mean_of((double[]){1}, 1)));
 }
 
 Test(study, without_gnuplot_has_its_tables_and_says_what_is_missing) {

@@ -17,12 +17,12 @@ typedef struct {
     tn_cursor unread_pages;
     size_t unread_rows;
     bool has_dictionary_page, has_entries;
-    tn_page dictionary_page;
+    tn_parquet_page dictionary_page;
     size_t n_entries;
 } chunk_state;
 
 typedef struct {
-    tn_page header;
+    tn_parquet_page header;
     bool is_coded, is_open;
     size_t decoded_rows; /* how far the three streams below have come */
     tn_rle levels, codes;
@@ -79,11 +79,11 @@ static const tn_parquet_field *field_of(const tn_parquet_column *column) {
     return column->chunk.conversion->field;
 }
 
-static bool is_data(const tn_page *page) {
+static bool is_data(const tn_parquet_page *page) {
     return page->type == TN_PAGE_DATA || page->type == TN_PAGE_DATA_V2;
 }
 
-static bool uses_dictionary(const tn_page *page) {
+static bool uses_dictionary(const tn_parquet_page *page) {
     return page->encoding == TN_ENCODING_PLAIN_DICTIONARY ||
            page->encoding == TN_ENCODING_RLE_DICTIONARY;
 }
@@ -102,7 +102,7 @@ bool tn_parquet_column_start(tn_parquet_column *column, const tn_conversion *con
     return true;
 }
 
-static bool next_data_page(chunk_state *chunk, tn_page *page, GError **error) {
+static bool next_data_page(chunk_state *chunk, tn_parquet_page *page, GError **error) {
     do {
         if (!tn_page_next(&chunk->unread_pages, page, error))
             return false;
@@ -117,7 +117,7 @@ static bool next_data_page(chunk_state *chunk, tn_page *page, GError **error) {
 
 bool tn_parquet_column_is_fully_coded(const tn_parquet_column *column) {
     chunk_state rest = column->chunk;
-    tn_page page;
+    tn_parquet_page page;
     while (rest.unread_rows > 0) {
         if (!next_data_page(&rest, &page, NULL) || !uses_dictionary(&page))
             return false;
@@ -213,7 +213,7 @@ static bool load_entries(tn_parquet_column *column, GError **error) {
     }
     if (!chunk->has_dictionary_page)
         return convert_entries(column, (tn_bytes){0}, 0, error);
-    const tn_page *page = &chunk->dictionary_page;
+    const tn_parquet_page *page = &chunk->dictionary_page;
     if (page->encoding != TN_ENCODING_PLAIN && !uses_dictionary(page))
         return fail_damaged("a dictionary is not plain", error);
     /* Entries that need no conversion are expanded where they will lie. */

@@ -11,7 +11,7 @@ static size_t read_size(tn_cursor *in, tn_thrift_field field) {
     return (size_t)MAX(size, 0);
 }
 
-static void read_v1_header(tn_cursor *in, tn_thrift_field outer, tn_page *page) {
+static void read_v1_header(tn_cursor *in, tn_thrift_field outer, tn_parquet_page *page) {
     for (tn_thrift_field field = tn_thrift_enter(in, outer); tn_thrift_next(in, &field);) {
         if (field.id == TN_V1_VALUES)
             page->n_values = read_size(in, field);
@@ -24,7 +24,7 @@ static void read_v1_header(tn_cursor *in, tn_thrift_field outer, tn_page *page) 
     }
 }
 
-static void read_v2_header(tn_cursor *in, tn_thrift_field outer, tn_page *page) {
+static void read_v2_header(tn_cursor *in, tn_thrift_field outer, tn_parquet_page *page) {
     for (tn_thrift_field field = tn_thrift_enter(in, outer); tn_thrift_next(in, &field);) {
         if (field.id == TN_V2_VALUES)
             page->n_values = read_size(in, field);
@@ -41,9 +41,9 @@ static void read_v2_header(tn_cursor *in, tn_thrift_field outer, tn_page *page) 
     }
 }
 
-bool tn_page_next(tn_cursor *chunk, tn_page *page, GError **error) {
-    *page =
-        (tn_page){.type = TN_PAGE_INDEX, .level_encoding = TN_ENCODING_RLE, .is_compressed = true};
+bool tn_page_next(tn_cursor *chunk, tn_parquet_page *page, GError **error) {
+    *page = (tn_parquet_page){
+        .type = TN_PAGE_INDEX, .level_encoding = TN_ENCODING_RLE, .is_compressed = true};
     if (tn_cursor_left(chunk) == 0)
         return tn_fail(error, TN_ERROR_INPUT, "damaged: the pages hold too few rows");
     size_t stored_bytes = SIZE_MAX;
@@ -82,8 +82,9 @@ bool tn_page_next(tn_cursor *chunk, tn_page *page, GError **error) {
                    page->expanded_bytes);
 }
 
-bool tn_page_open(const tn_page *page, bool has_levels, tn_codec codec, tn_decompressor *state,
-                  tn_buffer *space, tn_page_contents *contents, GError **error) {
+bool tn_page_open(const tn_parquet_page *page, bool has_levels, tn_codec codec,
+                  tn_decompressor *state, tn_buffer *space, tn_page_contents *contents,
+                  GError **error) {
     if (page->has_checksum &&
         libdeflate_crc32(0, page->stored.data, page->stored.n) != page->checksum)
         return tn_fail(error, TN_ERROR_INPUT, "damaged: a page does not match its checksum");

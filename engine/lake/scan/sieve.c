@@ -129,7 +129,7 @@ void tn_sieve_free(tn_sieve *sieve) {
     g_free(sieve);
 }
 
-static tn_verdict judge(tn_sieve *sieve, const sieve_step *step) {
+static tn_rows_passing judge(tn_sieve *sieve, const sieve_step *step) {
     const tn_scan_filter *filter = step->runtime;
     if (!filter)
         return tn_bounds_judge(sieve->group_arena, step->conjuncts, sieve->setup->request.slots,
@@ -161,7 +161,7 @@ bool tn_sieve_start_group(tn_sieve *sieve, const tn_window_view *window, int64_t
     sieve->n_active = sieve->n_windows = 0;
     for (size_t i = 0; i < sieve->steps.n; i++) {
         sieve_step *candidate = sieve->steps.items[i];
-        tn_verdict verdict = judge(sieve, candidate);
+        tn_rows_passing verdict = judge(sieve, candidate);
         if (verdict == TN_NO_ROW_PASSES)
             return false;
         candidate->progress = (struct step_progress){0};

@@ -8,7 +8,7 @@ void tn_bind_at(tn_binder *binder, tn_location location) {
         binder->location = location;
 }
 
-const tn_piece *tn_bind_piece(const tn_binder *binder, tn_location location) {
+const tn_text_piece *tn_bind_piece(const tn_binder *binder, tn_location location) {
     return tn_dialect_piece_at(&binder->query->rewritten, (size_t)MAX(location, 0));
 }
 
@@ -62,7 +62,7 @@ tn_slot tn_bind_new_slot(tn_binder *binder, const char *name, tn_type type) {
                                           });
 }
 
-tn_slot tn_bind_slot_of(tn_binder *binder, const tn_block *block, const tn_expr *expr,
+tn_slot tn_bind_slot_of(tn_binder *binder, const tn_query_block *block, const tn_expr *expr,
                         const char *name, tn_computed *projections) {
     if (expr->kind == TN_EXPR_COLUMN && !tn_slots_contain(block->outer_slots, expr->slot))
         return expr->slot;

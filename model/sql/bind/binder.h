@@ -82,9 +82,9 @@ typedef struct {
 } tn_windowing;
 
 /* One SELECT, or any other place where names are looked up. */
-typedef struct tn_block tn_block;
-struct tn_block {
-    tn_block *outer;
+typedef struct tn_query_block tn_query_block;
+struct tn_query_block {
+    tn_query_block *outer;
     const PgQuery__SelectStmt *select;
     tn_scope columns;
     tn_clause clause;
@@ -135,7 +135,7 @@ void tn_bind_locate_error(const tn_binder *binder);
 
 /* Moves to a place, if the tree knows it. */
 void tn_bind_at(tn_binder *binder, tn_location location);
-const tn_piece *tn_bind_piece(const tn_binder *binder, tn_location location);
+const tn_text_piece *tn_bind_piece(const tn_binder *binder, tn_location location);
 /* Passes on what vector/expr.h made, or adds the place to its error. */
 const tn_expr *tn_bind_checked(const tn_binder *binder, const tn_expr *expr);
 
@@ -152,7 +152,7 @@ bool tn_bind_open(tn_binder *binder, tn_sql_source source, size_t start);
 
 tn_slot tn_bind_new_slot(tn_binder *binder, const char *name, tn_type type);
 /* A slot for the expression: its own if it is a column of the block, or else a projection's. */
-tn_slot tn_bind_slot_of(tn_binder *binder, const tn_block *block, const tn_expr *expr,
+tn_slot tn_bind_slot_of(tn_binder *binder, const tn_query_block *block, const tn_expr *expr,
                         const char *name, tn_computed *projections);
 /* Puts the applies on the node, in order, and the projections on them. */
 tn_node *tn_bind_extend(tn_binder *binder, tn_node *node, tn_node_list applies,
@@ -164,35 +164,37 @@ bool tn_bind_same_name(const char *a, const char *b);
 /* Refuses a list or map column. */
 tn_slot tn_bind_column_slot(tn_binder *binder, const tn_scope_column *column);
 bool tn_bind_is_readable(const tn_scope_column *column);
-const tn_expr *tn_bind_own_column(tn_binder *binder, tn_block *block,
+const tn_expr *tn_bind_own_column(tn_binder *binder, tn_query_block *block,
                                   const tn_scope_column *column);
-const tn_expr *tn_bind_name(tn_binder *binder, tn_block *block, tn_name_list parts);
-bool tn_bind_has_column(const tn_block *block, const char *name);
+const tn_expr *tn_bind_name(tn_binder *binder, tn_query_block *block, tn_name_list parts);
+bool tn_bind_has_column(const tn_query_block *block, const char *name);
 /* Adds the items that "*", "t.*" or "some_struct.*" stands for. */
-bool tn_bind_star(tn_binder *binder, tn_block *block, tn_name_list qualifier);
+bool tn_bind_star(tn_binder *binder, tn_query_block *block, tn_name_list qualifier);
 /* The parts of a name such as a.b or (a).b, less any final star. Empty for other trees. */
 tn_name_list tn_bind_name_parts(tn_binder *binder, const tn_ast *ast, bool *has_star);
 
 /* expr.c, operator.c, literal.c, call.c and subquery.c */
 
-const tn_expr *tn_bind_expr(tn_binder *binder, tn_block *block, const tn_ast *ast);
-bool tn_bind_exprs(tn_binder *binder, tn_block *block, tn_ast *const *asts, size_t n,
+const tn_expr *tn_bind_expr(tn_binder *binder, tn_query_block *block, const tn_ast *ast);
+bool tn_bind_exprs(tn_binder *binder, tn_query_block *block, tn_ast *const *asts, size_t n,
                    tn_expr_list *exprs);
-const tn_expr *tn_bind_condition(tn_binder *binder, tn_block *block, const tn_ast *ast);
+const tn_expr *tn_bind_condition(tn_binder *binder, tn_query_block *block, const tn_ast *ast);
 /* The fields of a row such as (a, b), or else the one expression. */
-bool tn_bind_row(tn_binder *binder, tn_block *block, const tn_ast *ast, tn_expr_list *fields);
-const tn_expr *tn_bind_operator(tn_binder *binder, tn_block *block, const PgQuery__AExpr *ast);
+bool tn_bind_row(tn_binder *binder, tn_query_block *block, const tn_ast *ast, tn_expr_list *fields);
+const tn_expr *tn_bind_operator(tn_binder *binder, tn_query_block *block,
+                                const PgQuery__AExpr *ast);
 bool tn_bind_find_comparison(const tn_binder *binder, tn_location location, const char *symbol,
                              tn_comparison *comparison);
 const tn_expr *tn_bind_compare_rows(tn_binder *binder, tn_comparison comparison, tn_expr_list left,
                                     tn_expr_list right);
 const tn_expr *tn_bind_literal(tn_binder *binder, const PgQuery__AConst *ast);
 const tn_expr *tn_bind_integer(tn_binder *binder, int64_t integer);
-const tn_expr *tn_bind_cast(tn_binder *binder, tn_block *block, const PgQuery__TypeCast *ast);
+const tn_expr *tn_bind_cast(tn_binder *binder, tn_query_block *block, const PgQuery__TypeCast *ast);
 /* A constant that is not negative, as after LIMIT. NULL leaves *count as it is. */
 bool tn_bind_count(tn_binder *binder, const tn_ast *ast, const char *clause, int64_t *count);
-const tn_expr *tn_bind_call(tn_binder *binder, tn_block *block, const PgQuery__FuncCall *ast);
-const tn_expr *tn_bind_subquery(tn_binder *binder, tn_block *block, const PgQuery__SubLink *ast);
+const tn_expr *tn_bind_call(tn_binder *binder, tn_query_block *block, const PgQuery__FuncCall *ast);
+const tn_expr *tn_bind_subquery(tn_binder *binder, tn_query_block *block,
+                                const PgQuery__SubLink *ast);
 
 /* A condition, split by whether its conjuncts hold subqueries. Those that do are the predicates of
  * their last APPLY. */
@@ -201,24 +203,25 @@ typedef struct {
     tn_node_list applies;
 } tn_bound_condition;
 
-bool tn_bind_conjuncts(tn_binder *binder, tn_block *block, tn_clause clause, const tn_ast *ast,
-                       tn_bound_condition *condition);
+bool tn_bind_conjuncts(tn_binder *binder, tn_query_block *block, tn_clause clause,
+                       const tn_ast *ast, tn_bound_condition *condition);
 tn_node *tn_bind_filter(tn_binder *binder, tn_node *node, tn_bound_condition condition);
 
 /* group.c */
 
-bool tn_bind_group_by(tn_binder *binder, tn_block *block);
+bool tn_bind_group_by(tn_binder *binder, tn_query_block *block);
 /* In a clause that runs after aggregation, replaces the keys in an expression by their slots. */
-const tn_expr *tn_bind_over_groups(tn_binder *binder, tn_block *block, const tn_expr *expr);
-const tn_expr *tn_bind_grouping_call(tn_binder *binder, tn_block *block,
+const tn_expr *tn_bind_over_groups(tn_binder *binder, tn_query_block *block, const tn_expr *expr);
+const tn_expr *tn_bind_grouping_call(tn_binder *binder, tn_query_block *block,
                                      const PgQuery__GroupingFunc *ast);
-const tn_expr *tn_bind_add_aggregate(tn_binder *binder, tn_block *block, tn_aggregate_call call);
+const tn_expr *tn_bind_add_aggregate(tn_binder *binder, tn_query_block *block,
+                                     tn_aggregate_call call);
 /* Called once every clause is bound. */
-tn_node *tn_bind_aggregation(tn_binder *binder, tn_block *block, tn_node *input);
+tn_node *tn_bind_aggregation(tn_binder *binder, tn_query_block *block, tn_node *input);
 
 /* window.c */
 
-const tn_expr *tn_bind_add_window(tn_binder *binder, tn_block *block, tn_aggregate_call call,
+const tn_expr *tn_bind_add_window(tn_binder *binder, tn_query_block *block, tn_aggregate_call call,
                                   const PgQuery__WindowDef *over);
 /* Appends a key in the direction that the tree gives, unless the slot is a key already. */
 bool tn_bind_sort_key(tn_binder *binder, const PgQuery__SortBy *ast, tn_slot slot,
@@ -233,22 +236,22 @@ tn_name_list tn_bind_names(tn_binder *binder, tn_ast *const *strings, size_t n);
 /* Gives the relation the alias, or without one the name. */
 bool tn_bind_alias(tn_binder *binder, const PgQuery__Alias *alias, const char *name,
                    tn_relation *relation);
-bool tn_bind_from(tn_binder *binder, tn_block *outer, const PgQuery__SelectStmt *select,
+bool tn_bind_from(tn_binder *binder, tn_query_block *outer, const PgQuery__SelectStmt *select,
                   tn_relation *relation);
 
 /* select.c, set.c and query.c */
 
 /* The select item that an ordinal or a bare name stands for; *item stays NULL if there is none. */
-bool tn_bind_find_item(tn_binder *binder, tn_block *block, const tn_ast *ast,
+bool tn_bind_find_item(tn_binder *binder, tn_query_block *block, const tn_ast *ast,
                        tn_select_item **item);
-const tn_expr *tn_bind_item(tn_binder *binder, tn_block *block, const tn_select_item *item);
+const tn_expr *tn_bind_item(tn_binder *binder, tn_query_block *block, const tn_select_item *item);
 /* All from WHERE to LIMIT, over the rows of *relation, which becomes the result. */
-bool tn_bind_select(tn_binder *binder, tn_block *outer, const PgQuery__SelectStmt *select,
+bool tn_bind_select(tn_binder *binder, tn_query_block *outer, const PgQuery__SelectStmt *select,
                     tn_relation *relation);
 tn_node *tn_bind_one_row(tn_binder *binder);
-bool tn_bind_values(tn_binder *binder, tn_block *outer, const PgQuery__SelectStmt *select,
+bool tn_bind_values(tn_binder *binder, tn_query_block *outer, const PgQuery__SelectStmt *select,
                     tn_relation *relation);
-bool tn_bind_set_operation(tn_binder *binder, tn_block *outer, const PgQuery__SelectStmt *select,
-                           tn_relation *relation);
-bool tn_bind_query(tn_binder *binder, tn_block *outer, const PgQuery__SelectStmt *select,
+bool tn_bind_set_operation(tn_binder *binder, tn_query_block *outer,
+                           const PgQuery__SelectStmt *select, tn_relation *relation);
+bool tn_bind_query(tn_binder *binder, tn_query_block *outer, const PgQuery__SelectStmt *select,
                    tn_relation *relation);

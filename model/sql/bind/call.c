@@ -29,7 +29,7 @@ static size_t bind_unit(tn_binder *binder, const char *name, const PgQuery__Func
     return 1;
 }
 
-static const tn_expr *bind_scalar_call(tn_binder *binder, tn_block *block, const char *name,
+static const tn_expr *bind_scalar_call(tn_binder *binder, tn_query_block *block, const char *name,
                                        const PgQuery__FuncCall *ast) {
     if (ast->over || ast->agg_star || ast->agg_distinct || ast->agg_filter)
         return tn_bind_fail_null(binder, TN_ERROR_UNSUPPORTED,
@@ -51,7 +51,7 @@ static void apply_filter(tn_binder *binder, const tn_expr *condition, tn_aggrega
     call->args = TN_EXPR_LIST(binder->arena, tn_expr_case(binder->arena, branches, NULL));
 }
 
-static bool bind_arguments(tn_binder *binder, tn_block *block, const char *name,
+static bool bind_arguments(tn_binder *binder, tn_query_block *block, const char *name,
                            const PgQuery__FuncCall *ast, tn_aggregate_call *call) {
     if (ast->n_args == 1 && is_one_of(name, "bool_and every bool_or count_if")) {
         const tn_expr *condition = tn_bind_condition(binder, block, ast->args[0]);
@@ -77,7 +77,8 @@ static bool bind_arguments(tn_binder *binder, tn_block *block, const char *name,
     return condition != NULL;
 }
 
-static bool reads_only_outer_columns(tn_binder *binder, const tn_block *block, tn_expr_list args) {
+static bool reads_only_outer_columns(tn_binder *binder, const tn_query_block *block,
+                                     tn_expr_list args) {
     tn_slot_list slots = {0};
     for (size_t i = 0; i < args.n; i++)
         tn_expr_add_slots(binder->scratch, args.items[i], &slots);
@@ -92,9 +93,9 @@ typedef TN_LIST(tn_reference) reference_list;
 
 /* A call that reads only outer columns aggregates the outer query's rows, so that those columns
  * need not be among its keys after all. */
-static const tn_expr *bind_in_outer_block(tn_binder *binder, tn_block *block,
+static const tn_expr *bind_in_outer_block(tn_binder *binder, tn_query_block *block,
                                           const PgQuery__FuncCall *ast, reference_list ungrouped) {
-    tn_block *outer = block->outer;
+    tn_query_block *outer = block->outer;
     for (size_t i = 0; i < ungrouped.n; i++, outer = outer->outer)
         outer->grouping.ungrouped = ungrouped.items[i];
     const tn_expr *result = tn_bind_call(binder, block->outer, ast);
@@ -103,12 +104,12 @@ static const tn_expr *bind_in_outer_block(tn_binder *binder, tn_block *block,
     return result;
 }
 
-static const tn_expr *bind_aggregate(tn_binder *binder, tn_block *block, const char *name,
+static const tn_expr *bind_aggregate(tn_binder *binder, tn_query_block *block, const char *name,
                                      const PgQuery__FuncCall *ast, tn_aggregate_call call) {
     if (tn_aggregate_needs_window(call.function))
         return tn_bind_fail_null(binder, TN_ERROR_INPUT, "%s needs an OVER clause", name);
     reference_list ungrouped = {0};
-    for (const tn_block *outer = block->outer; outer; outer = outer->outer)
+    for (const tn_query_block *outer = block->outer; outer; outer = outer->outer)
         TN_PUSH(binder->scratch, &ungrouped, outer->grouping.ungrouped);
     tn_clause clause = block->clause;
     tn_node_list applies = {0};
@@ -128,7 +129,7 @@ static const tn_expr *bind_aggregate(tn_binder *binder, tn_block *block, const c
     return tn_bind_add_aggregate(binder, block, call);
 }
 
-static const tn_expr *bind_window(tn_binder *binder, tn_block *block, const char *name,
+static const tn_expr *bind_window(tn_binder *binder, tn_query_block *block, const char *name,
                                   const PgQuery__FuncCall *ast, tn_aggregate_call call) {
     tn_clause clause = block->clause;
     if (!clause.allows_windows)
@@ -147,7 +148,8 @@ static const tn_expr *bind_window(tn_binder *binder, tn_block *block, const char
     return result;
 }
 
-const tn_expr *tn_bind_call(tn_binder *binder, tn_block *block, const PgQuery__FuncCall *ast) {
+const tn_expr *tn_bind_call(tn_binder *binder, tn_query_block *block,
+                            const PgQuery__FuncCall *ast) {
     g_autofree char *name = g_ascii_strdown(ast->funcname[ast->n_funcname - 1]->string->sval, -1);
     if (ast->n_funcname > 1 && strcmp(ast->funcname[0]->string->sval, "pg_catalog") != 0)
         return tn_bind_refuse_null(binder, "a function in another schema");

@@ -1,7 +1,7 @@
 /* model/sql/bind/expr.c: scalar expressions and conditions. vector/expr.h gives them types. */
 #include "model/sql/bind/binder.h"
 
-bool tn_bind_exprs(tn_binder *binder, tn_block *block, tn_ast *const *asts, size_t n,
+bool tn_bind_exprs(tn_binder *binder, tn_query_block *block, tn_ast *const *asts, size_t n,
                    tn_expr_list *exprs) {
     for (size_t i = 0; i < n; i++) {
         const tn_expr *expr = tn_bind_expr(binder, block, asts[i]);
@@ -12,7 +12,8 @@ bool tn_bind_exprs(tn_binder *binder, tn_block *block, tn_ast *const *asts, size
     return true;
 }
 
-bool tn_bind_row(tn_binder *binder, tn_block *block, const tn_ast *ast, tn_expr_list *fields) {
+bool tn_bind_row(tn_binder *binder, tn_query_block *block, const tn_ast *ast,
+                 tn_expr_list *fields) {
     if (ast->node_case == TN_AST(ROW_EXPR) && ast->row_expr->n_args > 0)
         return tn_bind_exprs(binder, block, ast->row_expr->args, ast->row_expr->n_args, fields);
     const tn_expr *expr = tn_bind_expr(binder, block, ast);
@@ -21,7 +22,7 @@ bool tn_bind_row(tn_binder *binder, tn_block *block, const tn_ast *ast, tn_expr_
     return expr != NULL;
 }
 
-const tn_expr *tn_bind_condition(tn_binder *binder, tn_block *block, const tn_ast *ast) {
+const tn_expr *tn_bind_condition(tn_binder *binder, tn_query_block *block, const tn_ast *ast) {
     const tn_expr *expr = tn_bind_expr(binder, block, ast);
     if (!expr || expr->type.kind == TN_TYPE_BOOLEAN)
         return expr;
@@ -33,7 +34,8 @@ const tn_expr *tn_bind_condition(tn_binder *binder, tn_block *block, const tn_as
                              tn_type_to_name(expr->type).text);
 }
 
-static const tn_expr *bind_logic(tn_binder *binder, tn_block *block, const PgQuery__BoolExpr *ast) {
+static const tn_expr *bind_logic(tn_binder *binder, tn_query_block *block,
+                                 const PgQuery__BoolExpr *ast) {
     tn_expr_list args = {0};
     for (size_t i = 0; i < ast->n_args; i++) {
         const tn_expr *arg = tn_bind_condition(binder, block, ast->args[i]);
@@ -45,7 +47,7 @@ static const tn_expr *bind_logic(tn_binder *binder, tn_block *block, const PgQue
                                                              : tn_expr_or(binder->arena, args);
 }
 
-static const tn_expr *bind_null_test(tn_binder *binder, tn_block *block,
+static const tn_expr *bind_null_test(tn_binder *binder, tn_query_block *block,
                                      const PgQuery__NullTest *ast) {
     const tn_expr *operand = tn_bind_expr(binder, block, ast->arg);
     if (!operand)
@@ -55,7 +57,7 @@ static const tn_expr *bind_null_test(tn_binder *binder, tn_block *block,
     return is_negated ? tn_expr_not(binder->arena, test) : test;
 }
 
-static const tn_expr *bind_truth_test(tn_binder *binder, tn_block *block,
+static const tn_expr *bind_truth_test(tn_binder *binder, tn_query_block *block,
                                       const PgQuery__BooleanTest *ast) {
     const tn_expr *operand = tn_bind_condition(binder, block, ast->arg);
     if (!operand)
@@ -69,7 +71,7 @@ static const tn_expr *bind_truth_test(tn_binder *binder, tn_block *block,
     return rank % 2 ? tn_expr_not(binder->arena, test) : test;
 }
 
-static const tn_expr *bind_when(tn_binder *binder, tn_block *block, const tn_expr *operand,
+static const tn_expr *bind_when(tn_binder *binder, tn_query_block *block, const tn_expr *operand,
                                 const PgQuery__CaseWhen *when) {
     if (!operand)
         return tn_bind_condition(binder, block, when->expr);
@@ -79,7 +81,8 @@ static const tn_expr *bind_when(tn_binder *binder, tn_block *block, const tn_exp
                  : NULL;
 }
 
-static const tn_expr *bind_case(tn_binder *binder, tn_block *block, const PgQuery__CaseExpr *ast) {
+static const tn_expr *bind_case(tn_binder *binder, tn_query_block *block,
+                                const PgQuery__CaseExpr *ast) {
     const tn_expr *operand = ast->arg ? tn_bind_expr(binder, block, ast->arg) : NULL;
     if (ast->arg && !operand)
         return NULL;
@@ -101,8 +104,8 @@ static const tn_expr *bind_case(tn_binder *binder, tn_block *block, const PgQuer
 }
 
 /* For the functions that have syntax of their own. The first word names them. */
-static const tn_expr *bind_keyword_call(tn_binder *binder, tn_block *block, tn_ast *const *asts,
-                                        size_t n) {
+static const tn_expr *bind_keyword_call(tn_binder *binder, tn_query_block *block,
+                                        tn_ast *const *asts, size_t n) {
     tn_location location = binder->location;
     tn_expr_list args = {0};
     if (!tn_bind_exprs(binder, block, asts, n, &args))
@@ -112,7 +115,7 @@ static const tn_expr *bind_keyword_call(tn_binder *binder, tn_block *block, tn_a
     return tn_bind_checked(binder, tn_expr_call(binder->arena, name, args, binder->error));
 }
 
-static const tn_expr *bind_column(tn_binder *binder, tn_block *block, const tn_ast *ast) {
+static const tn_expr *bind_column(tn_binder *binder, tn_query_block *block, const tn_ast *ast) {
     bool has_star;
     tn_name_list parts = tn_bind_name_parts(binder, ast, &has_star);
     if (has_star)
@@ -122,7 +125,7 @@ static const tn_expr *bind_column(tn_binder *binder, tn_block *block, const tn_a
     return tn_bind_name(binder, block, parts);
 }
 
-static const tn_expr *bind_by_kind(tn_binder *binder, tn_block *block, const tn_ast *ast) {
+static const tn_expr *bind_by_kind(tn_binder *binder, tn_query_block *block, const tn_ast *ast) {
     switch (ast->node_case) {
     case TN_AST(COLUMN_REF):
         return bind_column(binder, block, ast);
@@ -175,7 +178,7 @@ static size_t count_terms(const tn_expr *expr, size_t counted) {
     return counted;
 }
 
-const tn_expr *tn_bind_expr(tn_binder *binder, tn_block *block, const tn_ast *ast) {
+const tn_expr *tn_bind_expr(tn_binder *binder, tn_query_block *block, const tn_ast *ast) {
     size_t size_before = binder->size;
     tn_bind_at(binder, tn_ast_location(ast));
     const tn_expr *expr = tn_bind_descend(binder) ? bind_by_kind(binder, block, ast) : NULL;
@@ -186,8 +189,8 @@ const tn_expr *tn_bind_expr(tn_binder *binder, tn_block *block, const tn_ast *as
     return size <= binder->size || tn_bind_grow(binder, size - binder->size) ? expr : NULL;
 }
 
-bool tn_bind_conjuncts(tn_binder *binder, tn_block *block, tn_clause clause, const tn_ast *ast,
-                       tn_bound_condition *condition) {
+bool tn_bind_conjuncts(tn_binder *binder, tn_query_block *block, tn_clause clause,
+                       const tn_ast *ast, tn_bound_condition *condition) {
     if (!ast)
         return true;
     if (ast->node_case == TN_AST(BOOL_EXPR) &&

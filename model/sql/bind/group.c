@@ -25,7 +25,7 @@ static bool set_has(tn_index_list set, size_t key) {
 }
 
 /* A bare name is an input column if it can be, as in PostgreSQL, and otherwise an alias. */
-static bool find_item(tn_binder *binder, tn_block *block, const tn_ast *ast,
+static bool find_item(tn_binder *binder, tn_query_block *block, const tn_ast *ast,
                       tn_select_item **item) {
     bool has_star;
     tn_name_list parts = tn_bind_name_parts(binder, ast, &has_star);
@@ -33,7 +33,8 @@ static bool find_item(tn_binder *binder, tn_block *block, const tn_ast *ast,
            tn_bind_find_item(binder, block, ast, item);
 }
 
-static bool add_keys(tn_binder *binder, tn_block *block, const tn_ast *ast, tn_index_list *set) {
+static bool add_keys(tn_binder *binder, tn_query_block *block, const tn_ast *ast,
+                     tn_index_list *set) {
     if (ast->node_case == TN_AST(ROW_EXPR)) {
         for (size_t i = 0; i < ast->row_expr->n_args; i++) {
             if (!add_keys(binder, block, ast->row_expr->args[i], set))
@@ -85,7 +86,7 @@ static bool multiply(tn_binder *binder, tn_grouping_sets factor, tn_grouping_set
     return true;
 }
 
-static bool bind_rollup(tn_binder *binder, tn_block *block, const PgQuery__GroupingSet *ast,
+static bool bind_rollup(tn_binder *binder, tn_query_block *block, const PgQuery__GroupingSet *ast,
                         tn_grouping_sets *sets) {
     tn_grouping_sets prefixes = {0};
     tn_index_list set = {0};
@@ -99,7 +100,7 @@ static bool bind_rollup(tn_binder *binder, tn_block *block, const PgQuery__Group
     return ok;
 }
 
-static bool bind_cube(tn_binder *binder, tn_block *block, const PgQuery__GroupingSet *ast,
+static bool bind_cube(tn_binder *binder, tn_query_block *block, const PgQuery__GroupingSet *ast,
                       tn_grouping_sets *sets) {
     tn_grouping_sets cube = {0};
     bool ok = add_set(binder, (tn_index_list){0}, &cube);
@@ -114,7 +115,7 @@ static bool bind_cube(tn_binder *binder, tn_block *block, const PgQuery__Groupin
 }
 
 /* Appends the sets that one element of GROUP BY stands for. */
-static bool bind_element(tn_binder *binder, tn_block *block, const tn_ast *ast,
+static bool bind_element(tn_binder *binder, tn_query_block *block, const tn_ast *ast,
                          tn_grouping_sets *sets) {
     tn_index_list set = {0};
     if (ast->node_case != TN_AST(GROUPING_SET))
@@ -168,7 +169,7 @@ static void start_repeat(tn_binder *binder, tn_grouping *grouping) {
     add_repeated(binder, grouping->repeat, "GROUPING_ID", numbers);
 }
 
-bool tn_bind_group_by(tn_binder *binder, tn_block *block) {
+bool tn_bind_group_by(tn_binder *binder, tn_query_block *block) {
     const PgQuery__SelectStmt *select = block->select;
     tn_grouping *grouping = &block->grouping;
     block->clause = (tn_clause){.name = "GROUP BY", .applies = &grouping->applies};
@@ -189,14 +190,14 @@ bool tn_bind_group_by(tn_binder *binder, tn_block *block) {
     return true;
 }
 
-static void note_ungrouped(tn_block *block, const tn_expr *column) {
+static void note_ungrouped(tn_query_block *block, const tn_expr *column) {
     for (size_t i = block->references.n; i > 0 && !block->grouping.ungrouped.expr; i--) {
         if (block->references.items[i - 1].expr->slot == column->slot)
             block->grouping.ungrouped = block->references.items[i - 1];
     }
 }
 
-const tn_expr *tn_bind_over_groups(tn_binder *binder, tn_block *block, const tn_expr *expr) {
+const tn_expr *tn_bind_over_groups(tn_binder *binder, tn_query_block *block, const tn_expr *expr) {
     if (!expr || !block->clause.is_grouped || expr->kind == TN_EXPR_CONSTANT)
         return expr;
     ptrdiff_t key = find_key(&block->grouping, expr);
@@ -213,8 +214,8 @@ const tn_expr *tn_bind_over_groups(tn_binder *binder, tn_block *block, const tn_
     return has_changed ? tn_expr_with_args(binder->arena, expr, args) : expr;
 }
 
-static bool bind_grouping_args(tn_binder *binder, tn_block *block, const PgQuery__GroupingFunc *ast,
-                               tn_index_list *keys) {
+static bool bind_grouping_args(tn_binder *binder, tn_query_block *block,
+                               const PgQuery__GroupingFunc *ast, tn_index_list *keys) {
     tn_clause clause = block->clause;
     for (size_t i = 0; i < ast->n_args; i++) {
         block->clause = (tn_clause){.name = "GROUPING", .sees_aliases = true};
@@ -242,7 +243,7 @@ static tn_slot find_repeated(const tn_repeat *repeat, size_t first, tn_expr_list
     return 0;
 }
 
-const tn_expr *tn_bind_grouping_call(tn_binder *binder, tn_block *block,
+const tn_expr *tn_bind_grouping_call(tn_binder *binder, tn_query_block *block,
                                      const PgQuery__GroupingFunc *ast) {
     const tn_grouping *grouping = &block->grouping;
     if (!block->clause.is_grouped)
@@ -269,13 +270,14 @@ const tn_expr *tn_bind_grouping_call(tn_binder *binder, tn_block *block,
 }
 
 /* The row that stands in for an empty input must count for nothing: see tn_repeat.totals. */
-static tn_expr_list as_input_column(tn_binder *binder, tn_block *block, tn_expr_list args) {
+static tn_expr_list as_input_column(tn_binder *binder, tn_query_block *block, tn_expr_list args) {
     const tn_expr *arg = args.n > 0 ? args.items[0] : tn_bind_integer(binder, 1);
     tn_slot slot = tn_bind_slot_of(binder, block, arg, NULL, &block->grouping.projections);
     return TN_EXPR_LIST(binder->arena, tn_plan_column(binder->plan, slot));
 }
 
-const tn_expr *tn_bind_add_aggregate(tn_binder *binder, tn_block *block, tn_aggregate_call call) {
+const tn_expr *tn_bind_add_aggregate(tn_binder *binder, tn_query_block *block,
+                                     tn_aggregate_call call) {
     tn_grouping *grouping = &block->grouping;
     if (grouping->repeat && grouping->repeat->repeat.totals.n > 0)
         call.args = as_input_column(binder, block, call.args);
@@ -291,7 +293,7 @@ const tn_expr *tn_bind_add_aggregate(tn_binder *binder, tn_block *block, tn_aggr
     return tn_plan_column(binder->plan, slot);
 }
 
-tn_node *tn_bind_aggregation(tn_binder *binder, tn_block *block, tn_node *input) {
+tn_node *tn_bind_aggregation(tn_binder *binder, tn_query_block *block, tn_node *input) {
     const tn_grouping *grouping = &block->grouping;
     if (block->select->n_group_clause + grouping->calls.n == 0 && !block->select->having_clause)
         return input;

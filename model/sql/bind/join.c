@@ -14,11 +14,12 @@ typedef struct {
     tn_projection_list either; /* those of a full join, whose value comes from either side */
 } join;
 
-static bool bind_item(tn_binder *binder, tn_block *outer, const tn_ast *ast, tn_relation *relation);
+static bool bind_item(tn_binder *binder, tn_query_block *outer, const tn_ast *ast,
+                      tn_relation *relation);
 
-static bool bind_right_side(tn_binder *binder, tn_block *outer, const tn_ast *ast, join *j) {
+static bool bind_right_side(tn_binder *binder, tn_query_block *outer, const tn_ast *ast, join *j) {
     j->is_lateral = ast->node_case == TN_AST(RANGE_SUBSELECT) && ast->range_subselect->lateral;
-    tn_block left = {.outer = outer, .columns = j->left.columns, .clause.name = "FROM"};
+    tn_query_block left = {.outer = outer, .columns = j->left.columns, .clause.name = "FROM"};
     if (!bind_item(binder, j->is_lateral ? &left : outer, ast, &j->right))
         return false;
     for (size_t i = 0; i < j->left.aliases.n * j->right.aliases.n; i++) {
@@ -141,7 +142,7 @@ static bool finish_join(tn_binder *binder, const join *j, tn_relation *relation)
     return true;
 }
 
-/* Sets the join's kind and hint, and returns its true left side: see tn_piece. */
+/* Sets the join's kind and hint, and returns its true left side: see tn_text_piece. */
 static const tn_ast *read_kind(const tn_binder *binder, const PgQuery__JoinExpr *ast, join *j) {
     j->kind = ast->jointype == PG_QUERY__JOIN_TYPE__JOIN_LEFT    ? TN_JOIN_LEFT
               : ast->jointype == PG_QUERY__JOIN_TYPE__JOIN_RIGHT ? TN_JOIN_RIGHT
@@ -150,7 +151,7 @@ static const tn_ast *read_kind(const tn_binder *binder, const PgQuery__JoinExpr 
     if (ast->larg->node_case != TN_AST(JOIN_EXPR))
         return ast->larg;
     const PgQuery__JoinExpr *wrapper = ast->larg->join_expr;
-    const tn_piece *marker = tn_bind_piece(binder, tn_ast_location(wrapper->rarg));
+    const tn_text_piece *marker = tn_bind_piece(binder, tn_ast_location(wrapper->rarg));
     if (!marker->is_join_marker)
         return ast->larg;
     j->hint = marker->join_hint;
@@ -159,15 +160,15 @@ static const tn_ast *read_kind(const tn_binder *binder, const PgQuery__JoinExpr 
     return wrapper->larg;
 }
 
-static bool bind_on(tn_binder *binder, tn_block *outer, const tn_ast *ast, join *j) {
+static bool bind_on(tn_binder *binder, tn_query_block *outer, const tn_ast *ast, join *j) {
     if (!ast)
         return true;
-    tn_block block = {.outer = outer, .columns = j->left.columns};
+    tn_query_block block = {.outer = outer, .columns = j->left.columns};
     TN_PUSH_ALL(binder->scratch, &block.columns, j->right.columns);
     return tn_bind_conjuncts(binder, &block, (tn_clause){.name = "ON"}, ast, &j->on);
 }
 
-static bool bind_join(tn_binder *binder, tn_block *outer, const PgQuery__JoinExpr *ast,
+static bool bind_join(tn_binder *binder, tn_query_block *outer, const PgQuery__JoinExpr *ast,
                       tn_relation *relation) {
     join j = {0};
     return bind_item(binder, outer, read_kind(binder, ast, &j), &j.left) &&
@@ -176,7 +177,7 @@ static bool bind_join(tn_binder *binder, tn_block *outer, const PgQuery__JoinExp
            (!ast->alias || tn_bind_alias(binder, ast->alias, NULL, relation));
 }
 
-static bool bind_item_by_kind(tn_binder *binder, tn_block *outer, const tn_ast *ast,
+static bool bind_item_by_kind(tn_binder *binder, tn_query_block *outer, const tn_ast *ast,
                               tn_relation *relation) {
     tn_bind_at(binder, tn_ast_location(ast));
     switch (ast->node_case) {
@@ -199,14 +200,14 @@ static bool bind_item_by_kind(tn_binder *binder, tn_block *outer, const tn_ast *
     }
 }
 
-static bool bind_item(tn_binder *binder, tn_block *outer, const tn_ast *ast,
+static bool bind_item(tn_binder *binder, tn_query_block *outer, const tn_ast *ast,
                       tn_relation *relation) {
     bool ok = tn_bind_descend(binder) && bind_item_by_kind(binder, outer, ast, relation);
     binder->depth--;
     return ok;
 }
 
-bool tn_bind_from(tn_binder *binder, tn_block *outer, const PgQuery__SelectStmt *select,
+bool tn_bind_from(tn_binder *binder, tn_query_block *outer, const PgQuery__SelectStmt *select,
                   tn_relation *relation) {
     if (select->n_from_clause == 0) {
         *relation = (tn_relation){.node = tn_bind_one_row(binder)};

@@ -73,7 +73,8 @@ static const tn_expr *apply_length(tn_binder *binder, const tn_expr *expr,
     return tn_bind_refuse_null(binder, "a precision for this type");
 }
 
-const tn_expr *tn_bind_cast(tn_binder *binder, tn_block *block, const PgQuery__TypeCast *ast) {
+const tn_expr *tn_bind_cast(tn_binder *binder, tn_query_block *block,
+                            const PgQuery__TypeCast *ast) {
     const tn_expr *operand = tn_bind_expr(binder, block, ast->arg);
     if (!operand)
         return NULL;
@@ -95,7 +96,7 @@ const tn_expr *tn_bind_cast(tn_binder *binder, tn_block *block, const PgQuery__T
 bool tn_bind_count(tn_binder *binder, const tn_ast *ast, const char *clause, int64_t *count) {
     if (!ast)
         return true;
-    tn_block block = {.clause.name = clause};
+    tn_query_block block = {.clause.name = clause};
     const tn_expr *expr = tn_bind_expr(binder, &block, ast);
     if (!expr)
         return false;

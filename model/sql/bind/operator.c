@@ -45,9 +45,9 @@ static const tn_expr *negate_if(tn_binder *binder, bool is_negated, const tn_exp
     return expr && is_negated ? tn_expr_not(binder->arena, expr) : expr;
 }
 
-static const tn_expr *compare_with(tn_binder *binder, tn_block *block, const PgQuery__AExpr *ast,
-                                   tn_comparison comparison, tn_expr_list left,
-                                   const tn_ast *right_ast) {
+static const tn_expr *compare_with(tn_binder *binder, tn_query_block *block,
+                                   const PgQuery__AExpr *ast, tn_comparison comparison,
+                                   tn_expr_list left, const tn_ast *right_ast) {
     tn_expr_list right = {0};
     if (!tn_bind_row(binder, block, right_ast, &right))
         return NULL;
@@ -55,15 +55,15 @@ static const tn_expr *compare_with(tn_binder *binder, tn_block *block, const PgQ
     return tn_bind_compare_rows(binder, comparison, left, right);
 }
 
-static const tn_expr *bind_comparison(tn_binder *binder, tn_block *block, const PgQuery__AExpr *ast,
-                                      tn_comparison comparison) {
+static const tn_expr *bind_comparison(tn_binder *binder, tn_query_block *block,
+                                      const PgQuery__AExpr *ast, tn_comparison comparison) {
     tn_expr_list left = {0};
     return tn_bind_row(binder, block, ast->lexpr, &left)
                ? compare_with(binder, block, ast, comparison, left, ast->rexpr)
                : NULL;
 }
 
-static const tn_expr *bind_in(tn_binder *binder, tn_block *block, const PgQuery__AExpr *ast) {
+static const tn_expr *bind_in(tn_binder *binder, tn_query_block *block, const PgQuery__AExpr *ast) {
     const PgQuery__List *items = ast->rexpr->list;
     tn_expr_list args = {0};
     if (!tn_bind_row(binder, block, ast->lexpr, &args))
@@ -99,7 +99,8 @@ static const tn_expr *within(tn_binder *binder, bool is_negated, const tn_expr *
                                                    TN_EXPR_LIST(binder->arena, tests[0], tests[1]));
 }
 
-static const tn_expr *bind_between(tn_binder *binder, tn_block *block, const PgQuery__AExpr *ast) {
+static const tn_expr *bind_between(tn_binder *binder, tn_query_block *block,
+                                   const PgQuery__AExpr *ast) {
     tn_expr_list args = {0};
     if (!tn_bind_exprs(binder, block, &ast->lexpr, 1, &args) ||
         !tn_bind_exprs(binder, block, ast->rexpr->list->items, 2, &args))
@@ -116,7 +117,7 @@ static const tn_expr *bind_between(tn_binder *binder, tn_block *block, const PgQ
 }
 
 /* The grammar wraps a pattern and its ESCAPE in a call. */
-static bool bind_right_operand(tn_binder *binder, tn_block *block, const tn_ast *ast,
+static bool bind_right_operand(tn_binder *binder, tn_query_block *block, const tn_ast *ast,
                                tn_expr_list *args) {
     if (ast->node_case == TN_AST(FUNC_CALL) && ast->func_call->n_funcname == 2 &&
         g_str_has_suffix(ast->func_call->funcname[1]->string->sval, "_escape"))
@@ -126,8 +127,8 @@ static bool bind_right_operand(tn_binder *binder, tn_block *block, const tn_ast 
     return expr != NULL;
 }
 
-static const tn_expr *bind_as_call(tn_binder *binder, tn_block *block, const PgQuery__AExpr *ast,
-                                   const char *name) {
+static const tn_expr *bind_as_call(tn_binder *binder, tn_query_block *block,
+                                   const PgQuery__AExpr *ast, const char *name) {
     tn_expr_list args = {0};
     if ((ast->lexpr && !tn_bind_exprs(binder, block, &ast->lexpr, 1, &args)) ||
         !bind_right_operand(binder, block, ast->rexpr, &args))
@@ -136,8 +137,8 @@ static const tn_expr *bind_as_call(tn_binder *binder, tn_block *block, const PgQ
     return tn_bind_checked(binder, tn_expr_call(binder->arena, name, args, binder->error));
 }
 
-static const tn_expr *bind_symbol(tn_binder *binder, tn_block *block, const PgQuery__AExpr *ast,
-                                  const char *symbol) {
+static const tn_expr *bind_symbol(tn_binder *binder, tn_query_block *block,
+                                  const PgQuery__AExpr *ast, const char *symbol) {
     tn_comparison comparison;
     if (ast->lexpr && tn_bind_find_comparison(binder, ast->location, symbol, &comparison))
         return bind_comparison(binder, block, ast, comparison);
@@ -149,7 +150,8 @@ static const tn_expr *bind_symbol(tn_binder *binder, tn_block *block, const PgQu
     return negate_if(binder, is_negated, bind_as_call(binder, block, ast, symbol + is_negated));
 }
 
-const tn_expr *tn_bind_operator(tn_binder *binder, tn_block *block, const PgQuery__AExpr *ast) {
+const tn_expr *tn_bind_operator(tn_binder *binder, tn_query_block *block,
+                                const PgQuery__AExpr *ast) {
     if (ast->n_name != 1)
         return tn_bind_refuse_null(binder, "a qualified operator");
     const char *symbol = ast->name[0]->string->sval;

@@ -2,7 +2,7 @@
 #include "model/sql/bind/binder.h"
 #include "model/sql/listing.h"
 
-static bool bind_cte(tn_binder *binder, tn_block *outer, const PgQuery__CommonTableExpr *ast,
+static bool bind_cte(tn_binder *binder, tn_query_block *outer, const PgQuery__CommonTableExpr *ast,
                      tn_node_list *withs) {
     tn_bind_at(binder, ast->location);
     if (ast->ctequery->node_case != TN_AST(SELECT_STMT) || ast->search_clause || ast->cycle_clause)
@@ -28,7 +28,7 @@ static bool bind_cte(tn_binder *binder, tn_block *outer, const PgQuery__CommonTa
                           &cte->columns);
 }
 
-static bool bind_with(tn_binder *binder, tn_block *outer, const PgQuery__WithClause *ast,
+static bool bind_with(tn_binder *binder, tn_query_block *outer, const PgQuery__WithClause *ast,
                       tn_node_list *withs) {
     if (!ast)
         return true;
@@ -42,7 +42,7 @@ static bool bind_with(tn_binder *binder, tn_block *outer, const PgQuery__WithCla
     return true;
 }
 
-static bool bind_source(tn_binder *binder, tn_block *outer, const PgQuery__SelectStmt *select,
+static bool bind_source(tn_binder *binder, tn_query_block *outer, const PgQuery__SelectStmt *select,
                         tn_relation *relation) {
     if (select->into_clause) {
         tn_bind_at(binder, select->into_clause->rel->location);
@@ -55,7 +55,7 @@ static bool bind_source(tn_binder *binder, tn_block *outer, const PgQuery__Selec
     return tn_bind_from(binder, outer, select, relation);
 }
 
-bool tn_bind_query(tn_binder *binder, tn_block *outer, const PgQuery__SelectStmt *select,
+bool tn_bind_query(tn_binder *binder, tn_query_block *outer, const PgQuery__SelectStmt *select,
                    tn_relation *relation) {
     const tn_cte *enclosing = binder->ctes;
     tn_node_list withs = {0};

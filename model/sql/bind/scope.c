@@ -41,7 +41,7 @@ tn_slot tn_bind_column_slot(tn_binder *binder, const tn_scope_column *column) {
     return slot;
 }
 
-const tn_expr *tn_bind_own_column(tn_binder *binder, tn_block *block,
+const tn_expr *tn_bind_own_column(tn_binder *binder, tn_query_block *block,
                                   const tn_scope_column *column) {
     tn_slot slot = tn_bind_column_slot(binder, column);
     if (!slot)
@@ -83,7 +83,7 @@ static matches find_in(tn_scope scope, const char *relation, const char *name) {
 }
 
 /* a.b is a table's column if it can be, or else a struct's field, or else has a database first. */
-static matches find(tn_binder *binder, const tn_block *block, tn_name_list parts) {
+static matches find(tn_binder *binder, const tn_query_block *block, tn_name_list parts) {
     static const size_t N_QUALIFIERS[] = {1, 0, 2, MAX_QUALIFIERS};
     matches found = {0};
     for (size_t i = 0; i < G_N_ELEMENTS(N_QUALIFIERS) && !found.first; i++) {
@@ -95,7 +95,7 @@ static matches find(tn_binder *binder, const tn_block *block, tn_name_list parts
     return found;
 }
 
-bool tn_bind_has_column(const tn_block *block, const char *name) {
+bool tn_bind_has_column(const tn_query_block *block, const char *name) {
     return find_in(block->columns, NULL, name).first != NULL;
 }
 
@@ -104,7 +104,8 @@ static bool is_field_of(const char *name, const char *parent) {
     return g_ascii_strncasecmp(name, parent, length) == 0 && name[length] == '.';
 }
 
-static const tn_expr *fail_unknown(tn_binder *binder, const tn_block *block, tn_name_list parts) {
+static const tn_expr *fail_unknown(tn_binder *binder, const tn_query_block *block,
+                                   tn_name_list parts) {
     const char *name = dotted(binder, parts, 0);
     tn_suggestion suggestion = {.typed = name};
     for (; block; block = block->outer) {
@@ -130,7 +131,7 @@ static const tn_expr *fail_unknown(tn_binder *binder, const tn_block *block, tn_
                              name, suggestion.nearest);
 }
 
-static const tn_select_item *find_alias(const tn_block *block, tn_name_list parts) {
+static const tn_select_item *find_alias(const tn_query_block *block, tn_name_list parts) {
     for (size_t i = 0; block->clause.sees_aliases && parts.n == 1 && i < block->items.n; i++) {
         const tn_select_item *item = &block->items.items[i];
         if (item->ast && tn_bind_same_name(item->name, parts.items[0]))
@@ -139,7 +140,8 @@ static const tn_select_item *find_alias(const tn_block *block, tn_name_list part
     return NULL;
 }
 
-static const tn_expr *bind_alias(tn_binder *binder, tn_block *block, const tn_select_item *item) {
+static const tn_expr *bind_alias(tn_binder *binder, tn_query_block *block,
+                                 const tn_select_item *item) {
     block->clause.sees_aliases = false;
     const tn_expr *expr = tn_bind_item(binder, block, item);
     block->clause.sees_aliases = true;
@@ -147,7 +149,8 @@ static const tn_expr *bind_alias(tn_binder *binder, tn_block *block, const tn_se
 }
 
 /* In "SELECT sum(x) AS x ... HAVING x > 1" the column would be an error, so the alias is meant. */
-static bool is_aggregated_away(tn_binder *binder, const tn_block *block, const tn_expr *column) {
+static bool is_aggregated_away(tn_binder *binder, const tn_query_block *block,
+                               const tn_expr *column) {
     const tn_grouping *grouping = &block->grouping;
     tn_slot_list key_slots = {0};
     for (size_t i = 0; i < grouping->keys.n; i++)
@@ -156,17 +159,17 @@ static bool is_aggregated_away(tn_binder *binder, const tn_block *block, const t
            !tn_slots_contain(key_slots, column->slot);
 }
 
-static const tn_expr *bind_outer_column(tn_binder *binder, tn_block *block, tn_block *owner,
-                                        const tn_expr *column) {
+static const tn_expr *bind_outer_column(tn_binder *binder, tn_query_block *block,
+                                        tn_query_block *owner, const tn_expr *column) {
     column = tn_bind_over_groups(binder, owner, column);
     for (; block != owner; block = block->outer)
         tn_expr_add_slots(binder->scratch, column, &block->outer_slots);
     return column;
 }
 
-const tn_expr *tn_bind_name(tn_binder *binder, tn_block *block, tn_name_list parts) {
+const tn_expr *tn_bind_name(tn_binder *binder, tn_query_block *block, tn_name_list parts) {
     const tn_select_item *alias = find_alias(block, parts);
-    tn_block *owner = block;
+    tn_query_block *owner = block;
     matches found = find(binder, owner, parts);
     while (!found.first && owner->outer)
         found = find(binder, owner = owner->outer, parts);
@@ -187,7 +190,7 @@ const tn_expr *tn_bind_name(tn_binder *binder, tn_block *block, tn_name_list par
     return column;
 }
 
-static void add_items(tn_binder *binder, tn_block *block, const char *relation,
+static void add_items(tn_binder *binder, tn_query_block *block, const char *relation,
                       const char *parent) {
     for (size_t i = 0; i < block->columns.n; i++) {
         const tn_scope_column *column = &block->columns.items[i];
@@ -199,7 +202,7 @@ static void add_items(tn_binder *binder, tn_block *block, const char *relation,
     }
 }
 
-bool tn_bind_star(tn_binder *binder, tn_block *block, tn_name_list qualifier) {
+bool tn_bind_star(tn_binder *binder, tn_query_block *block, tn_name_list qualifier) {
     size_t n_before = block->items.n;
     if (qualifier.n == 0) {
         add_items(binder, block, NULL, NULL);

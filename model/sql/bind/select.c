@@ -67,7 +67,7 @@ static tn_select_item new_item(tn_binder *binder, const PgQuery__ResTarget *targ
                             .group_key = -1};
 }
 
-static bool list_items(tn_binder *binder, tn_block *block) {
+static bool list_items(tn_binder *binder, tn_query_block *block) {
     const PgQuery__SelectStmt *select = block->select;
     if (select->larg || select->n_values_lists > 0)
         return tn_bind_star(binder, block, (tn_name_list){0});
@@ -86,7 +86,7 @@ static bool list_items(tn_binder *binder, tn_block *block) {
     return block->items.n > 0 || tn_bind_fail(binder, TN_ERROR_INPUT, "the select list is empty");
 }
 
-static bool find_ordinal(tn_binder *binder, tn_block *block, const PgQuery__AConst *ast,
+static bool find_ordinal(tn_binder *binder, tn_query_block *block, const PgQuery__AConst *ast,
                          tn_select_item **item) {
     if (ast->val_case == PG_QUERY__A__CONST__VAL_SVAL)
         return tn_bind_fail(binder, TN_ERROR_INPUT,
@@ -103,7 +103,7 @@ static bool find_ordinal(tn_binder *binder, tn_block *block, const PgQuery__ACon
     return true;
 }
 
-bool tn_bind_find_item(tn_binder *binder, tn_block *block, const tn_ast *ast,
+bool tn_bind_find_item(tn_binder *binder, tn_query_block *block, const tn_ast *ast,
                        tn_select_item **item) {
     tn_bind_at(binder, tn_ast_location(ast));
     if (ast->node_case == TN_AST(A_CONST))
@@ -123,7 +123,7 @@ bool tn_bind_find_item(tn_binder *binder, tn_block *block, const tn_ast *ast,
     return true;
 }
 
-const tn_expr *tn_bind_item(tn_binder *binder, tn_block *block, const tn_select_item *item) {
+const tn_expr *tn_bind_item(tn_binder *binder, tn_query_block *block, const tn_select_item *item) {
     if (item->group_key >= 0) {
         const tn_group_key *key = &block->grouping.keys.items[item->group_key];
         return block->clause.is_grouped ? tn_plan_column(binder->plan, key->output) : key->expr;
@@ -144,7 +144,7 @@ static bool check_alias(tn_binder *binder, const tn_select_item *item) {
 }
 
 /* A list or map column passes through a star, and is refused only where it is needed. */
-static bool bind_items(tn_binder *binder, tn_block *block, result *out) {
+static bool bind_items(tn_binder *binder, tn_query_block *block, result *out) {
     block->clause = (tn_clause){
         .name = "SELECT", .is_grouped = true, .allows_windows = true, .applies = &out->applies};
     bool is_distinct = block->select->n_distinct_clause > 0;
@@ -166,7 +166,7 @@ static bool bind_items(tn_binder *binder, tn_block *block, result *out) {
     return true;
 }
 
-static tn_slot bind_key(tn_binder *binder, tn_block *block, const tn_ast *ast, result *out) {
+static tn_slot bind_key(tn_binder *binder, tn_query_block *block, const tn_ast *ast, result *out) {
     tn_select_item *item = NULL;
     if (!tn_bind_find_item(binder, block, ast, &item))
         return 0;
@@ -182,7 +182,7 @@ static bool is_plain_distinct(const PgQuery__SelectStmt *select) {
 }
 
 /* Whether rows that agree on the select list agree on the expression too. */
-static bool is_function_of(const tn_block *block, const tn_expr *expr) {
+static bool is_function_of(const tn_query_block *block, const tn_expr *expr) {
     for (size_t i = 0; i < block->items.n; i++) {
         if (tn_expr_equal(block->items.items[i].expr, expr))
             return true;
@@ -193,7 +193,7 @@ static bool is_function_of(const tn_block *block, const tn_expr *expr) {
     return is_function;
 }
 
-static bool check_distinct_key(tn_binder *binder, const tn_block *block, const result *out,
+static bool check_distinct_key(tn_binder *binder, const tn_query_block *block, const result *out,
                                tn_slot slot) {
     if (!is_plain_distinct(block->select) || tn_slots_contain(out->slots, slot))
         return true;
@@ -206,7 +206,7 @@ static bool check_distinct_key(tn_binder *binder, const tn_block *block, const r
                         "with SELECT DISTINCT, ORDER BY takes only what the select list has");
 }
 
-static bool bind_keys(tn_binder *binder, tn_block *block, result *out) {
+static bool bind_keys(tn_binder *binder, tn_query_block *block, result *out) {
     const PgQuery__SelectStmt *select = block->select;
     if (!tn_bind_check_width(binder, select->n_sort_clause, "ORDER BY") ||
         !tn_bind_check_width(binder, select->n_distinct_clause, "DISTINCT ON"))
@@ -269,11 +269,11 @@ static tn_node *add_limit(tn_binder *binder, const PgQuery__SelectStmt *select, 
     return node;
 }
 
-bool tn_bind_select(tn_binder *binder, tn_block *outer, const PgQuery__SelectStmt *select,
+bool tn_bind_select(tn_binder *binder, tn_query_block *outer, const PgQuery__SelectStmt *select,
                     tn_relation *relation) {
     static const tn_clause WHERE = {.name = "WHERE"};
     static const tn_clause HAVING = {.name = "HAVING", .is_grouped = true, .sees_aliases = true};
-    tn_block block = {.outer = outer, .select = select, .columns = relation->columns};
+    tn_query_block block = {.outer = outer, .select = select, .columns = relation->columns};
     tn_bound_condition where = {0}, having = {0};
     result out = {0};
     if (!tn_bind_conjuncts(binder, &block, WHERE, select->where_clause, &where) ||

@@ -90,14 +90,14 @@ static tn_node *combine(tn_binder *binder, branch_list branches, tn_slot_list sl
     return node;
 }
 
-bool tn_bind_values(tn_binder *binder, tn_block *outer, const PgQuery__SelectStmt *select,
+bool tn_bind_values(tn_binder *binder, tn_query_block *outer, const PgQuery__SelectStmt *select,
                     tn_relation *relation) {
     branch_list rows = {0};
     tn_slot_list slots_read = {0};
     for (size_t i = 0; i < select->n_values_lists; i++) {
         const PgQuery__List *list = select->values_lists[i]->list;
         tn_node_list applies = {0};
-        tn_block block = {.outer = outer, .clause = {.name = "VALUES", .applies = &applies}};
+        tn_query_block block = {.outer = outer, .clause = {.name = "VALUES", .applies = &applies}};
         branch row = {0};
         if (!tn_bind_check_width(binder, list->n_items, "VALUES") ||
             !tn_bind_exprs(binder, &block, list->items, list->n_items, &row.columns))
@@ -143,9 +143,9 @@ static const tn_expr *branch_column(tn_binder *binder, const tn_node *node, tn_s
     return tn_plan_column(binder->plan, slot);
 }
 
-static bool collect_branches(tn_binder *binder, tn_block *outer, const PgQuery__SelectStmt *parent,
-                             const PgQuery__SelectStmt *side, branch_list *branches,
-                             tn_scope *columns) {
+static bool collect_branches(tn_binder *binder, tn_query_block *outer,
+                             const PgQuery__SelectStmt *parent, const PgQuery__SelectStmt *side,
+                             branch_list *branches, tn_scope *columns) {
     if (side == parent || continues_union(parent, side))
         return collect_branches(binder, outer, parent, side->larg, branches, columns) &&
                collect_branches(binder, outer, parent, side->rarg, branches, columns);
@@ -175,8 +175,8 @@ static void number_copies(tn_binder *binder, tn_node *node) {
     TN_PUSH(binder->arena, &node->set.slots, tn_bind_new_slot(binder, "copy", TN_TYPE(BIGINT)));
 }
 
-bool tn_bind_set_operation(tn_binder *binder, tn_block *outer, const PgQuery__SelectStmt *select,
-                           tn_relation *relation) {
+bool tn_bind_set_operation(tn_binder *binder, tn_query_block *outer,
+                           const PgQuery__SelectStmt *select, tn_relation *relation) {
     *relation = (tn_relation){0};
     branch_list branches = {0};
     tn_slot_list slots = {0};

@@ -4,7 +4,7 @@
 
 #define LINK(name) PG_QUERY__SUB_LINK_TYPE__##name##_SUBLINK
 
-static const tn_expr *add_apply(tn_binder *binder, tn_block *block, tn_node *subquery,
+static const tn_expr *add_apply(tn_binder *binder, tn_query_block *block, tn_node *subquery,
                                 tn_apply apply, tn_type type) {
     tn_node *node = tn_node_new(binder->plan, TN_NODE_APPLY, subquery, subquery);
     node->apply = apply;
@@ -24,7 +24,7 @@ static bool result_columns(tn_binder *binder, tn_scope scope, tn_expr_list *colu
 }
 
 /* "x < ALL s" is "NOT (x >= ANY s)". */
-static const tn_expr *bind_quantified(tn_binder *binder, tn_block *block,
+static const tn_expr *bind_quantified(tn_binder *binder, tn_query_block *block,
                                       const PgQuery__SubLink *ast, tn_node *subquery,
                                       tn_expr_list columns) {
     static const tn_comparison OPPOSITES[] = {
@@ -51,7 +51,8 @@ static const tn_expr *bind_quantified(tn_binder *binder, tn_block *block,
     return is_all ? tn_expr_not(binder->arena, result) : result;
 }
 
-const tn_expr *tn_bind_subquery(tn_binder *binder, tn_block *block, const PgQuery__SubLink *ast) {
+const tn_expr *tn_bind_subquery(tn_binder *binder, tn_query_block *block,
+                                const PgQuery__SubLink *ast) {
     if (!block->clause.applies)
         return tn_bind_fail_null(binder, TN_ERROR_UNSUPPORTED, "a subquery in %s is not supported",
                                  block->clause.name);

@@ -58,12 +58,12 @@ static bool inherit(tn_binder *binder, const PgQuery__SelectStmt *select, size_t
     return true;
 }
 
-static tn_slot bind_key(tn_binder *binder, tn_block *block, const tn_ast *ast) {
+static tn_slot bind_key(tn_binder *binder, tn_query_block *block, const tn_ast *ast) {
     const tn_expr *expr = tn_bind_over_groups(binder, block, tn_bind_expr(binder, block, ast));
     return expr ? tn_bind_slot_of(binder, block, expr, NULL, &block->windowing.projections) : 0;
 }
 
-static bool bind_keys(tn_binder *binder, tn_block *block, const PgQuery__WindowDef *ast,
+static bool bind_keys(tn_binder *binder, tn_query_block *block, const PgQuery__WindowDef *ast,
                       tn_window *window) {
     if (!tn_bind_check_width(binder, ast->n_partition_clause + ast->n_order_clause, "the window"))
         return false;
@@ -85,7 +85,7 @@ static bool bind_keys(tn_binder *binder, tn_block *block, const PgQuery__WindowD
 
 static bool bind_range_offset(tn_binder *binder, const tn_ast *ast, tn_sort_key_list order,
                               tn_frame_bound *bound) {
-    tn_block constants = {.clause.name = "a frame"};
+    tn_query_block constants = {.clause.name = "a frame"};
     const tn_expr *offset = tn_bind_expr(binder, &constants, ast);
     if (!offset)
         return false;
@@ -178,7 +178,7 @@ static tn_window *find_or_add(tn_binder *binder, tn_node_list *nodes, const tn_w
     return &node->window;
 }
 
-const tn_expr *tn_bind_add_window(tn_binder *binder, tn_block *block, tn_aggregate_call call,
+const tn_expr *tn_bind_add_window(tn_binder *binder, tn_query_block *block, tn_aggregate_call call,
                                   const PgQuery__WindowDef *over) {
     PgQuery__WindowDef ast = *over;
     tn_window keys = {0};

@@ -140,7 +140,7 @@ Test(lake_parquet, a_version_2_page_keeps_its_levels_uncompressed) {
     tn_cursor chunk =
         tn_cursor_over(BYTES("\x15\x06\x15\x0C\x15\x10\x5C\x15\x06\x35\x00\x15\x04\x15\x00\x00\x00"
                              "\x03\x02\x04\014abcd"));
-    tn_page page;
+    tn_parquet_page page;
     tn_page_contents contents;
     g_auto(tn_buffer) space = {0};
     cr_assert(tn_page_next(&chunk, &page, NULL) && page.n_values == 3);
