@@ -1,6 +1,7 @@
 #include "engine/lake/parquet/expansion.h"
 
-enum { FREE_MIB = 256, MAX_RATIO = 1000 };
+/* DuckDB writes pages of 100 MB, and blank images or padding shrink thousands of times. */
+enum { FREE_MIB = 512, MAX_RATIO = 4000 };
 
 bool tn_expansion_reserve(tn_expansion *expansion, tn_buffer *buffer, size_t bytes,
                           GError **error) {

@@ -41,22 +41,30 @@ static void read_v2_header(tn_cursor *in, tn_thrift_field outer, tn_parquet_page
     }
 }
 
+/* Wider than the format's 32 bits, so that an absurd claim can be named. */
+static size_t read_page_bytes(tn_cursor *in, tn_thrift_field field) {
+    int64_t bytes = tn_thrift_integer(in, field);
+    if (bytes < 0)
+        tn_cursor_fail(in);
+    return (size_t)MAX(bytes, 0);
+}
+
 bool tn_page_next(tn_cursor *chunk, tn_parquet_page *page, GError **error) {
     *page = (tn_parquet_page){
         .type = TN_PAGE_INDEX, .level_encoding = TN_ENCODING_RLE, .is_compressed = true};
     if (tn_cursor_left(chunk) == 0)
         return tn_fail(error, TN_ERROR_INPUT, "damaged: the pages hold too few rows");
-    size_t stored_bytes = SIZE_MAX;
+    size_t stored_bytes = SIZE_MAX; /* until the header gives it */
     for (tn_thrift_field field = {0}; tn_thrift_next(chunk, &field);) {
         switch (field.id) {
         case TN_HEADER_TYPE:
             page->type = tn_thrift_i32(chunk, field);
             break;
         case TN_HEADER_UNCOMPRESSED_BYTES:
-            page->expanded_bytes = read_size(chunk, field);
+            page->expanded_bytes = read_page_bytes(chunk, field);
             break;
         case TN_HEADER_COMPRESSED_BYTES:
-            stored_bytes = read_size(chunk, field);
+            stored_bytes = read_page_bytes(chunk, field);
             break;
         case TN_HEADER_CRC:
             page->has_checksum = true;
@@ -73,13 +81,15 @@ bool tn_page_next(tn_cursor *chunk, tn_parquet_page *page, GError **error) {
             tn_thrift_skip(chunk, field);
         }
     }
+    size_t claimed_bytes = MAX(page->expanded_bytes, stored_bytes == SIZE_MAX ? 0 : stored_bytes);
+    if (!chunk->failed && claimed_bytes > TN_PARQUET_MAX_PAGE_BYTES)
+        return tn_fail(error, TN_ERROR_LIMIT, "expected a page of at most 1 GiB, found %zu bytes",
+                       claimed_bytes);
     page->stored = tn_cursor_take(chunk, stored_bytes);
     size_t level_bytes = page->repetition_bytes + page->definition_bytes;
     if (chunk->failed || level_bytes > MIN(page->stored.n, page->expanded_bytes))
         return tn_fail(error, TN_ERROR_INPUT, "damaged: a page's header is malformed");
-    return page->expanded_bytes <= TN_PARQUET_MAX_PAGE_BYTES ||
-           tn_fail(error, TN_ERROR_LIMIT, "expected a page of at most 1 GiB, found %zu bytes",
-                   page->expanded_bytes);
+    return true;
 }
 
 bool tn_page_open(const tn_parquet_page *page, bool has_levels, tn_codec codec,

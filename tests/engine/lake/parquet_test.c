@@ -52,6 +52,17 @@ Test(lake_parquet, an_unfinished_file_leaves_nothing) {
     cr_assert_null(g_dir_read_name(folder));
 }
 
+/* Oracle: the sizes in a file that DuckDB wrote with Zstandard, of three columns of padded text. */
+Test(lake_parquet, large_pages_that_shrink_well_are_within_the_limit) {
+    tn_expansion expansion = {.fetched_bytes = 48000};
+    tn_buffer pages[4] = {0};
+    for (size_t i = 0; i < 3; i++)
+        cr_expect(tn_expansion_reserve(&expansion, &pages[i], 110000000, NULL));
+    cr_expect_not(tn_expansion_reserve(&expansion, &pages[3], TN_PARQUET_MAX_PAGE_BYTES, NULL));
+    for (size_t i = 0; i < G_N_ELEMENTS(pages); i++)
+        tn_buffer_clear(&pages[i]);
+}
+
 /* Oracle: one bit at a time. */
 Test(lake_parquet, both_unpackers_agree_with_single_bits_at_every_width) {
     enum { N_GROUPS = 5, N = N_GROUPS * TN_UNPACK_GROUP };
