@@ -24,7 +24,8 @@ cJSON *tn_dump_nested_json(tn_dump_reader *in, const cJSON *text) {
 }
 
 /* "[min, max, null fraction, size, distinct]", in Java's notation. Newer dumps add a tag. */
-static tn_column_statistics read_statistic(tn_dump_reader *in, const cJSON *json) {
+static tn_column_statistics read_statistic(tn_dump_reader *in, const char *table,
+                                           const cJSON *json) {
     const char *text = tn_json_text(&in->json, json, NULL, "");
     double fields[5] = {0};
     char *at = (char *)text;
@@ -41,7 +42,18 @@ static tn_column_statistics read_statistic(tn_dump_reader *in, const cJSON *json
         tn_json_fail_expected(&in->json, json, "[min, max, null fraction, size, distinct values]");
         return tn_statistics_unknown();
     }
-    column.null_fraction = MIN(column.null_fraction, 1);
+    /* No person writes a dump, so one odd column should not stop its replay. */
+    if (column.null_fraction > 1) {
+        tn_dump_warn(in, "%s.%s has a null fraction of %g, which is taken as 1", table,
+                     json->string, column.null_fraction);
+        column.null_fraction = 1;
+    }
+    if (isfinite(column.min) && isfinite(column.max) && column.min > column.max) {
+        tn_dump_warn(in, "%s.%s has a min above its max, and is taken to have neither", table,
+                     json->string);
+        column.min = -INFINITY;
+        column.max = INFINITY;
+    }
     bool looks_unknown = column.min == -INFINITY && column.max == INFINITY &&
                          column.null_fraction == 0 && column.avg_size == 1 && column.ndv == 1;
     column.is_unknown = strstr(at, "UNKNOWN") || (!strstr(at, "ESTIMATE") && looks_unknown);
@@ -55,7 +67,7 @@ static const tn_column_statistics *read_columns(tn_dump_reader *in, const char *
     tn_column_statistics *columns = TN_NEW_ARRAY(in->arena, tn_column_statistics, table->columns.n);
     for (size_t i = 0; i < table->columns.n; i++) {
         const cJSON *json = cJSON_GetObjectItem(own, table->columns.items[i].name);
-        columns[i] = json ? read_statistic(in, json) : tn_statistics_unknown();
+        columns[i] = json ? read_statistic(in, key, json) : tn_statistics_unknown();
     }
     return columns;
 }

@@ -124,6 +124,20 @@ Test(dump, settings_are_honoured_or_warned_of) {
     tn_test_assert_contains(run.err, "differ: cbo_new=1, disable_colocate_join=true\n");
 }
 
+/* With its bounds, b = 3 would match nothing. Without, it keeps one of b's 10 values. */
+Test(dump, impossible_statistics_are_warned_of) {
+    g_autoptr(GString) text =
+        g_string_new(tn_test_read(write_dump((dump_parts){.sql = "SELECT a FROM t WHERE b = 3"})));
+    g_string_replace(text, "[0.0, 10.0, 0.0,", "[20.0, 10.0, 0.0,", 1);
+    g_string_replace(text, "E9, 0.0,", "E9, 1.5,", 1);
+    const char *path = tn_test_write("dump.json", text->str);
+    tn_test_run run = TN_TEST_TARN("estimate", "--dump", path, "--format", "json");
+    tn_test_assert_contains(run.err, "db.t.b has a min above its max");
+    tn_test_assert_contains(run.err, "db.t.d has a null fraction of 1.5");
+    cr_expect_eq(tn_test_json_number(tn_test_parse_json(run.out), "estimators.0.queries.0.rows"),
+                 100);
+}
+
 static void expect_refusal(const char *path, const char *message) {
     tn_test_run run = TN_TEST_TARN("explain", "--dump", path);
     cr_expect_eq(run.status, 1);
