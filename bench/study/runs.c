@@ -82,10 +82,13 @@ static tn_record *make_record(runner *r, const planned_run *run, GError **error)
     return record;
 }
 
-static void count_done(runner *r, bool was_resumed) {
+static void count_done(runner *r, const planned_run *run, bool was_found) {
     g_mutex_lock(r->progress_lock);
     r->study->progress.n_done++;
-    r->study->progress.n_resumed += was_resumed;
+    if (was_found)
+        r->study->progress.n_resumed += !g_hash_table_contains(r->study->made, run->digest);
+    else if (run->digest)
+        g_hash_table_add(r->study->made, (char *)run->digest);
     if (r->options->on_progress)
         r->options->on_progress(r->options->context, r->study->progress);
     g_mutex_unlock(r->progress_lock);
@@ -97,7 +100,7 @@ static bool resume_run(void *context, size_t task, G_GNUC_UNUSED size_t thread, 
     if (!tn_run_store_load(r->options->store, run->digest, run->record, error))
         return false;
     if (*run->record)
-        count_done(r, true);
+        count_done(r, run, true);
     return true;
 }
 
@@ -110,7 +113,7 @@ static bool do_run(void *context, size_t task, G_GNUC_UNUSED size_t thread, GErr
     *run->record = make_record(r, run, error);
     if (!*run->record || (store && !tn_run_store_save(store, run->digest, *run->record, error)))
         return false;
-    count_done(r, false);
+    count_done(r, run, false);
     return true;
 }
 

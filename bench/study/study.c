@@ -117,6 +117,7 @@ tn_study *tn_study_run(const cJSON *scenario, const char *path, const tn_study_o
     study->path = tn_arena_strdup(study->arena, path);
     study->scenario = cJSON_Duplicate(scenario, true);
     study->inputs = cJSON_CreateObject();
+    study->made = g_hash_table_new(g_str_hash, g_str_equal);
     tn_sweep_point_list sweep;
     if (!read_target(study, error) ||
         !tn_sweep_points(study->arena, study->scenario, path, &sweep, error) ||
@@ -184,6 +185,7 @@ void tn_study_free(tn_study *study) {
         cJSON_Delete(study->points.items[i].plans);
         tn_scenario_free(study->points.items[i].scenario);
     }
+    g_hash_table_unref(study->made);
     cJSON_Delete(study->inputs);
     cJSON_Delete(study->scenario);
     tn_arena_free(study->arena);

@@ -11,7 +11,7 @@ enum { TN_N_RUN_SOURCES = TN_RUN_MEASURED + 1, TN_STUDY_MAX_DRAWN_RANGES = 5000 
 
 typedef struct {
     size_t n_done, n_runs;
-    size_t n_resumed; /* of those done, the ones that were found in the store */
+    size_t n_resumed; /* of those done, the ones that an earlier study had stored */
 } tn_study_progress;
 
 typedef struct {
@@ -60,7 +60,8 @@ typedef struct {
     tn_target target;
     TN_LIST(tn_point) points;
     tn_study_progress progress;
-    size_t n_dealt; /* runs dealt out to shards so far */
+    GHashTable *made; /* digests of the runs stored so far, which an equal point finds again */
+    size_t n_dealt;   /* runs dealt out to shards so far */
     tn_name_list warnings;
 } tn_study;
 

@@ -40,6 +40,15 @@ Test(study, repeating_resumes_and_a_changed_input_does_not) {
                      "tarn: changed since the last study in this folder: scenario.timeout\n");
 }
 
+Test(study, equal_points_are_not_said_to_be_resumed) {
+    g_setenv("PATH", tn_test_path("nowhere"), TRUE);
+    const char *scenario = write_bare_scenario(", \"sweep\": {\"cases\": {\"x\": {}, \"y\": {}}}");
+    tn_test_run run = TN_TEST_TARN("study", scenario, "-o", tn_test_path("out"), "--threads", "1");
+    tn_test_output(run);
+    cr_assert_null(strstr(run.err, "already done"), "%s", run.err);
+    tn_test_assert_contains(run_study(scenario).err, "8 of 8 runs were already done");
+}
+
 static double rows_of_study(const char *values) {
     tn_test_write(
         "q.sql",
