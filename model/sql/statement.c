@@ -80,10 +80,15 @@ static bool read_kind(const tn_token *first, tn_statement *statement, GError **e
     return true;
 }
 
-/* Nothing reads the rest of such a statement, so it would swallow the next. */
+/* Nothing reads the rest of such a statement, so it would swallow the next. A word in parentheses,
+ * or where a name is due, is only a name. */
 static bool check_ends(const tn_token *first, const tn_statement *statement, GError **error) {
+    int depth = 0;
     for (const tn_token *token = first + 1; token->kind != TN_TOKEN_END; token++) {
-        if (tn_token_is(token, "select create alter drop explain describe show"))
+        depth += tn_token_is(token, "(") - tn_token_is(token, ")");
+        bool is_name = depth > 0 || tn_token_is(token - 1, "use database schema index exists on .");
+        if (tn_token_is(token, is_name ? "select create"
+                                       : "select create alter drop explain describe show"))
             return tn_sql_fail(error, statement->source, token->start, TN_ERROR_INPUT,
                                "expected \";\", found \"%s\"", token->text);
     }

@@ -67,6 +67,17 @@ Test(limits, sql_within_the_limits) {
                        numbered("table t", " union all ", 200), numbered("2#", ",", 6000)),
                   "400");
     assert_answer("select regexp_count(repeat('é', 200000), 'é')", "200000");
+    /* The first row backtracks past the limit, but only the second is wanted. */
+    assert_answer("select sum(case when n = 1 then 0 when s ~ '^(a+|c)+$' then 1 end) from "
+                  "(values (1, repeat('a', 40) || 'b'), (2, repeat('c', 20000))) v(n, s)",
+                  "1");
+}
+
+Test(limits, a_name_does_not_start_a_statement) {
+    const char *sql = "use show; create index describe on tv.show (a, drop); select 7 as x";
+    cr_assert_str_eq(TN_TEST_OUTPUT("sql", "-c", sql, "--format", "csv"), "x\n7\n");
+    assert_refused(TN_TEST_TARN("sql", "-c", "create index i on t (a) show tables"),
+                   "expected \";\", found \"show\"");
 }
 
 Test(limits, files_that_are_too_large_or_endless) {

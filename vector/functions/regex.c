@@ -9,9 +9,9 @@
 
 typedef enum { PLAIN, CASELESS, SIMILAR } dialect;
 
-/* A row's error counts only once its whole batch has run. So after one row has used up its steps,
- * the others get few. */
-enum { MAX_STEPS = 10 * 1000 * 1000, STEPS_AFTER_FAILURE = 10 * 1000, MAX_HEAP_KIB = 256 << 10 };
+/* A row's error counts only once its whole batch has run. So each row that uses up its steps
+ * halves those of the batch's later rows, which may yet be the only ones that are wanted. */
+enum { MAX_STEPS = 10 * 1000 * 1000, MIN_STEPS = 10 * 1000, MAX_HEAP_KIB = 512 << 10 };
 
 /* The last pattern that was compiled, and its latest match. */
 typedef struct {
@@ -19,6 +19,7 @@ typedef struct {
     uint32_t flags;
     pcre2_code *code;
     pcre2_match_context *limits;
+    uint32_t steps; /* that a match may take */
     pcre2_match_data *groups;
     tn_text text;
     int n_groups; /* that the match has set, counting itself; 0 if there is none */
@@ -39,8 +40,8 @@ static matcher *matcher_of(tn_call *call) {
         matcher *new = call->state = g_new(matcher, 1);
         *new = (matcher){.source = g_string_new(NULL),
                          .next_source = g_string_new(NULL),
-                         .limits = pcre2_match_context_create(NULL)};
-        pcre2_set_match_limit(new->limits, MAX_STEPS);
+                         .limits = pcre2_match_context_create(NULL),
+                         .steps = MAX_STEPS};
         pcre2_set_heap_limit(new->limits, MAX_HEAP_KIB);
         call->free_state = matcher_free;
     }
@@ -115,12 +116,15 @@ static bool compile(tn_call *call, size_t row, dialect kind) {
 }
 
 static bool match_from(tn_call *call, size_t row, matcher *match, size_t offset) {
+    if (!call->out.faults)
+        match->steps = MAX_STEPS;
+    pcre2_set_match_limit(match->limits, match->steps);
     int result = pcre2_match(match->code, (PCRE2_SPTR)match->text.bytes, match->text.length, offset,
                              PCRE2_NO_UTF_CHECK, match->groups, match->limits);
     match->n_groups = MAX(result, 0);
     if (result >= PCRE2_ERROR_NOMATCH)
         return true;
-    pcre2_set_match_limit(match->limits, STEPS_AFTER_FAILURE);
+    match->steps = MAX(match->steps / 2, MIN_STEPS);
     fail(call, row, result);
     return false;
 }
