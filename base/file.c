@@ -11,7 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MIN_CAPACITY = 4 << 10, READ_BYTES = 1 << 20 };
+enum { CHUNK_BYTES = 64 << 10 };
 static const size_t MAX_TEXT_BYTES = (size_t)2 << 30;
 static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
 
@@ -31,62 +31,37 @@ tn_text_position tn_text_position_from(tn_text_position origin, const char *text
     return position;
 }
 
-typedef struct {
-    char *data; /* has room for a terminator */
-    size_t bytes, capacity;
-} contents;
-
 static bool fail_too_large(const char *path, size_t max_bytes, GError **error) {
     bool in_gib = max_bytes % (1 << 30) == 0;
     return tn_fail(error, TN_ERROR_LIMIT, "%s: the file is larger than the limit of %g %s", path,
                    (double)max_bytes / (in_gib ? 1 << 30 : 1 << 20), in_gib ? "GiB" : "MiB");
 }
 
-static bool reserve(contents *read, size_t capacity, const char *path, GError **error) {
-    char *data = g_try_realloc(read->data, capacity + 1);
-    if (!data)
-        return tn_fail(error, TN_ERROR_LIMIT, "%s: the file does not fit in memory", path);
-    read->data = data;
-    read->capacity = capacity;
-    return true;
-}
-
-/* Stops early at a NUL, which no text has. A pipe does not tell its size beforehand. */
-static bool read_contents(int file, const char *path, size_t max_bytes, contents *so_far,
-                          GError **error) {
+/* g_file_get_contents takes no limit, and a pipe or /dev/zero may never end. No text has a NUL. */
+static bool read_within(int file, const char *path, size_t max_bytes, GString *text,
+                        GError **error) {
     struct stat status;
     if (fstat(file, &status) != 0)
         return tn_file_fail(path, error);
-    if ((size_t)status.st_size > max_bytes)
-        return fail_too_large(path, max_bytes, error);
-    size_t first_capacity = MAX((size_t)status.st_size + 1, MIN_CAPACITY);
-    while (so_far->bytes <= max_bytes) {
-        if (so_far->bytes == so_far->capacity &&
-            !reserve(so_far, MIN(MAX(first_capacity, 2 * so_far->capacity), max_bytes + 1), path,
-                     error))
-            return false;
-        char *into = so_far->data + so_far->bytes;
-        ssize_t n = read(file, into, MIN(so_far->capacity - so_far->bytes, READ_BYTES));
-        if (n < 0 && errno == EINTR)
-            continue;
+    while (MAX((size_t)status.st_size, text->len) <= max_bytes) {
+        char chunk[CHUNK_BYTES];
+        ssize_t n = TEMP_FAILURE_RETRY(read(file, chunk, sizeof chunk));
         if (n < 0)
             return tn_file_fail(path, error);
-        so_far->bytes += (size_t)n;
-        so_far->data[so_far->bytes] = '\0';
-        if (n == 0 || memchr(into, '\0', (size_t)n))
+        g_string_append_len(text, chunk, n);
+        if (n == 0 || memchr(chunk, '\0', (size_t)n))
             return true;
     }
     return fail_too_large(path, max_bytes, error);
 }
 
-static bool check_is_text(const char *path, const char *text, size_t bytes, GError **error) {
-    if (g_str_has_prefix(text, "\xFF\xFE") || g_str_has_prefix(text, "\xFE\xFF"))
-        return tn_fail(error, TN_ERROR_INPUT, "%s: the file is UTF-16; save it as UTF-8", path);
+static bool check_is_text(const char *path, const GString *text, GError **error) {
     const char *end;
-    if (g_utf8_validate_len(text, bytes, &end))
+    if (g_utf8_validate_len(text->str, text->len, &end))
         return true;
-    tn_text_position at = tn_text_position_at(text, (size_t)(end - text));
-    return tn_fail(error, TN_ERROR_INPUT, "%s:%zu:%zu: expected UTF-8 text, found the byte 0x%02X",
+    tn_text_position at = tn_text_position_at(text->str, (size_t)(end - text->str));
+    return tn_fail(error, TN_ERROR_INPUT,
+                   "%s:%zu:%zu: expected UTF-8 text, found the byte 0x%02X; save the file as UTF-8",
                    path, at.line, at.column, (unsigned char)*end);
 }
 
@@ -96,17 +71,14 @@ char *tn_file_read_text_within(const char *path, size_t max_bytes, GError **erro
         tn_file_fail(path, error);
         return NULL;
     }
-    contents read = {0};
-    bool is_read = read_contents(file, path, max_bytes, &read, error);
+    g_autoptr(GString) text = g_string_new(NULL);
+    bool is_read = read_within(file, path, max_bytes, text, error);
     close(file);
-    g_autofree char *text = read.data;
-    if (!is_read || !check_is_text(path, text, read.bytes, error))
+    if (!is_read || !check_is_text(path, text, error))
         return NULL;
-    if (g_str_has_prefix(text, BYTE_ORDER_MARK)) {
-        size_t mark_bytes = strlen(BYTE_ORDER_MARK);
-        memmove(text, text + mark_bytes, read.bytes - mark_bytes + 1);
-    }
-    return g_steal_pointer(&text);
+    if (g_str_has_prefix(text->str, BYTE_ORDER_MARK))
+        g_string_erase(text, 0, (gssize)strlen(BYTE_ORDER_MARK));
+    return g_string_free(g_steal_pointer(&text), FALSE);
 }
 
 char *tn_file_read_text(const char *path, GError **error) {
