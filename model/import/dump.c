@@ -48,12 +48,9 @@ static tn_column_statistics read_statistic(tn_dump_reader *in, const char *table
                      json->string, column.null_fraction);
         column.null_fraction = 1;
     }
-    if (isfinite(column.min) && isfinite(column.max) && column.min > column.max) {
+    if (isfinite(column.min) && isfinite(column.max) && column.min > column.max)
         tn_dump_warn(in, "%s.%s has a min above its max, and is taken to have neither", table,
                      json->string);
-        column.min = -INFINITY;
-        column.max = INFINITY;
-    }
     bool looks_unknown = column.min == -INFINITY && column.max == INFINITY &&
                          column.null_fraction == 0 && column.avg_size == 1 && column.ndv == 1;
     column.is_unknown = strstr(at, "UNKNOWN") || (!strstr(at, "ESTIMATE") && looks_unknown);

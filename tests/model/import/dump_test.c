@@ -124,7 +124,7 @@ Test(dump, settings_are_honoured_or_warned_of) {
     tn_test_assert_contains(run.err, "differ: cbo_new=1, disable_colocate_join=true\n");
 }
 
-/* With its bounds, b = 3 would match nothing. Without, it keeps one of b's 10 values. */
+/* Without bounds, b = 3 keeps one of b's 10 values. */
 Test(dump, impossible_statistics_are_warned_of) {
     g_autoptr(GString) text =
         g_string_new(tn_test_read(write_dump((dump_parts){.sql = "SELECT a FROM t WHERE b = 3"})));
