@@ -189,7 +189,7 @@ static bool may_use_threshold(const tn_execution *execution, const tn_pipeline *
     return may;
 }
 
-tn_scanner *tn_chain_scanner(tn_chain *chain, tn_fetch_observer observer) {
+tn_scanner *tn_chain_scanner(tn_chain *chain, tn_fetch_observer observer, GError **error) {
     if (chain->scanner)
         return chain->scanner;
     const tn_execution *execution = chain->lane->execution;
@@ -198,6 +198,8 @@ tn_scanner *tn_chain_scanner(tn_chain *chain, tn_fetch_observer observer) {
     tn_scan_filter *filters = TN_NEW_ARRAY(chain->arena, tn_scan_filter, n_filters + 1);
     for (size_t i = 0; i < n_filters; i++) {
         const tn_runtime_filter *filter = &node->scan.runtime_filters.items[i];
+        if (!execution->filters[filter->id])
+            return tn_fail_null(error, TN_ERROR_IO, "a range arrived without its runtime filter");
         filters[i] = tn_key_filter_for_scan(execution->filters[filter->id], filter->slot);
     }
     if (may_use_threshold(execution, chain->pipeline->plan)) {

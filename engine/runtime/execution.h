@@ -184,7 +184,7 @@ tn_chain *tn_chain_for(tn_lane *lane, tn_live_pipeline *pipeline);
 void tn_chain_free(tn_chain *chain);
 /* Takes the source's batches. Fails with TN_ERROR_CANCELLED when no more are needed. */
 tn_batch_sink tn_chain_input(tn_chain *chain);
-tn_scanner *tn_chain_scanner(tn_chain *chain, tn_fetch_observer observer);
+tn_scanner *tn_chain_scanner(tn_chain *chain, tn_fetch_observer observer, GError **error);
 bool tn_chain_end_input(tn_chain *chain, GError **error);
 /* Sends the rows that it holds back. */
 bool tn_chain_flush(tn_chain *chain, GError **error);

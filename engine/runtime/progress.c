@@ -160,9 +160,12 @@ static bool receive_rows(tn_execution *execution, const tn_message *message, GEr
 
 static bool receive_filter(tn_execution *execution, const tn_message *message, GError **error) {
     uint32_t id = message->header.subject;
-    execution->filters[id] = tn_key_filter_new(
+    g_autoptr(tn_key_filter) filter = tn_key_filter_new(
         tn_runtime_filter_type(execution->shape.filters.items[id]), &execution->filter_account);
-    return tn_key_filter_read_sealed(execution->filters[id], message->body, error);
+    if (!tn_key_filter_read_sealed(filter, message->body, error))
+        return false;
+    execution->filters[id] = g_steal_pointer(&filter);
+    return true;
 }
 
 static bool is_expected(const tn_execution *execution, const tn_message_header *header) {

@@ -71,8 +71,9 @@ static bool read_range(tn_work *work, tn_lane *lane, GError **error) {
         return false;
     const tn_task_order *order = &work->start->header.order;
     tn_chain *chain = tn_chain_for(lane, work->pipeline);
-    tn_scanner *scanner = tn_chain_scanner(chain, observer_for(lane));
-    if (!tn_scanner_open(scanner, &file,
+    tn_scanner *scanner = tn_chain_scanner(chain, observer_for(lane), error);
+    if (!scanner ||
+        !tn_scanner_open(scanner, &file,
                          (tn_byte_range){(int64_t)order->offset, (int64_t)order->bytes}, error))
         return false;
     bool ok = pump(scanner, tn_chain_input(chain), error);

@@ -10,7 +10,7 @@ trap 'rm -rf "$scratch"' EXIT
 export XDG_CACHE_HOME=$scratch/cache MAKEFLAGS=
 mkdir "$scratch/source"
 tar -xf "$tarball" -C "$scratch/source" --strip-components=1
-if [ -e .git ]; then
+if git rev-parse 2>/dev/null; then # The tarball must lack no tracked file.
     git ls-files -z | (cd "$scratch/source" && xargs -0 ls >/dev/null)
 fi
 cd "$scratch"
