@@ -107,8 +107,7 @@ bool tn_ranks_start(tn_ranks *ranks, tn_arena *arena, tn_site site, GError **err
         return tn_fail(error, TN_ERROR_INPUT, "%s starts ranks of its own; run tarn without mpirun",
                        site.hostfile ? "a host file" : "it");
     if (ranks->launch.socket)
-        return try_to_connect(ranks) ||
-               tn_fail(error, TN_ERROR_IO, "%s: %s", ranks->launch.socket, g_strerror(errno));
+        return try_to_connect(ranks) || tn_file_fail(ranks->launch.socket, error);
     if (!start_keeper(ranks, error))
         return false;
     tn_wire wire = tn_wire_writer(g_byte_array_new());

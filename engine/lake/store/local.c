@@ -1,4 +1,5 @@
 /* engine/lake/store/local.c: this machine's file system. */
+#include "base/file.h"
 #include "engine/lake/store/backend.h"
 
 #include <dirent.h>
@@ -25,7 +26,7 @@ static bool add_entry(DIR *folder, const char *name, tn_arena *arena, tn_store_e
     struct stat status = {0};
     if (fstatat(dirfd(folder), name, &status, 0) != 0 && errno != ENOENT && errno != ENOTDIR &&
         errno != ELOOP && errno != EACCES)
-        return tn_fail(error, TN_ERROR_IO, "%s: %s", name, g_strerror(errno));
+        return tn_file_fail(name, error);
     if (S_ISDIR(status.st_mode)) {
         entry.kind = TN_ENTRY_FOLDER;
     } else if (S_ISREG(status.st_mode)) {
