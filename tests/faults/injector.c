@@ -221,12 +221,7 @@ static void move_on(tn_injection *injection, bool was_spoiled) {
 }
 
 tn_faulty_run tn_test_inject(tn_injection *injection, const char *const *arguments) {
-    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_add(words, tn_test_program());
-    g_strv_builder_addv(words, (const char **)arguments);
-    g_auto(GStrv) command = g_strv_builder_end(words);
-    g_auto(GStrv) environment =
-        g_environ_setenv(g_get_environ(), "XDG_CACHE_HOME", tn_test_path("cache"), TRUE);
+    g_auto(GStrv) command = tn_test_command(arguments), environment = tn_test_environment();
     g_autoptr(GAsyncQueue) filtered = g_async_queue_new();
     g_autoptr(GRegex) except =
         injection->except ? g_regex_new(injection->except, 0, 0, NULL) : NULL;

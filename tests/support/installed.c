@@ -4,16 +4,11 @@
 
 tn_test_run tn_test_shell(const char *folder, const char *script) {
     g_autofree char *whole = g_strconcat("exec 2>&1\n", script, NULL);
-    const char *command[] = {"bash", "-ec", whole, NULL};
+    const char *command[] = {"/bin/bash", "-ec", whole, NULL};
     g_setenv("SCRATCH", tn_test_path(""), TRUE);
-    GError *error = NULL;
-    char *out;
-    int status;
-    g_spawn_sync(folder, (char **)command, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, &out, NULL,
-                 &status, &error);
-    tn_test_assert_ok(error);
-    const char *text = tn_test_keep(out);
-    return (tn_test_run){.status = status, .out = text, .err = text};
+    tn_test_run run = tn_test_spawn(folder, command);
+    run.err = run.out;
+    return run;
 }
 
 /* --old-file, since this make lacks the flags that the build under test was made with. */
@@ -30,6 +25,5 @@ const char *tn_test_install(void) {
     g_autofree char *path = g_strconcat(tn_test_path("prefix/bin:"), g_getenv("PATH"), NULL);
     g_setenv("PATH", path, TRUE);
     g_setenv("PKG_CONFIG_PATH", tn_test_path("prefix/lib/pkgconfig"), TRUE);
-    g_setenv("XDG_CACHE_HOME", tn_test_path("cache"), TRUE);
     return tn_test_path("prefix/share/tarn");
 }

@@ -73,23 +73,33 @@ void tn_test_require_ranks(void) {
     }
 }
 
-tn_test_run tn_test_tarn(const char *const *arguments) {
+char **tn_test_command(const char *const *arguments) {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_add(builder, tn_test_program());
     g_strv_builder_addv(builder, (const char **)arguments);
-    g_auto(GStrv) command = g_strv_builder_end(builder);
-    g_auto(GStrv) environment =
-        g_environ_setenv(g_get_environ(), "XDG_CACHE_HOME", tn_test_path("cache"), TRUE);
+    return g_strv_builder_end(builder);
+}
 
+char **tn_test_environment(void) {
+    return g_environ_setenv(g_get_environ(), "XDG_CACHE_HOME", tn_test_path("cache"), TRUE);
+}
+
+tn_test_run tn_test_spawn(const char *folder, const char *const *command) {
+    g_auto(GStrv) environment = tn_test_environment();
     GError *error = NULL;
     char *out, *err;
     int status;
-    g_spawn_sync(NULL, command, environment, G_SPAWN_DEFAULT, NULL, NULL, &out, &err, &status,
-                 &error);
+    g_spawn_sync(folder, (char **)command, environment, G_SPAWN_DEFAULT, NULL, NULL, &out, &err,
+                 &status, &error);
     tn_test_assert_ok(error);
-    cr_assert(WIFEXITED(status), "tarn died of signal %d: %s", WTERMSIG(status), err);
+    cr_assert(WIFEXITED(status), "%s died of signal %d: %s", command[0], WTERMSIG(status), err);
     return (tn_test_run){
         .status = WEXITSTATUS(status), .out = tn_test_keep(out), .err = tn_test_keep(err)};
+}
+
+tn_test_run tn_test_tarn(const char *const *arguments) {
+    g_auto(GStrv) command = tn_test_command(arguments);
+    return tn_test_spawn(NULL, (const char *const *)command);
 }
 
 const char *tn_test_output(tn_test_run run) {

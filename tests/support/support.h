@@ -36,6 +36,11 @@ typedef struct {
 #define TN_TEST_TARN(...) tn_test_tarn((const char *const[]){__VA_ARGS__, NULL})
 tn_test_run tn_test_tarn(const char *const *arguments);
 const char *tn_test_program(void);
+/* The words and the environment of such a run. The caller frees them. */
+char **tn_test_command(const char *const *arguments);
+char **tn_test_environment(void);
+/* Runs any program, by its path, in that environment. A NULL folder is the source folder. */
+tn_test_run tn_test_spawn(const char *folder, const char *const *command);
 
 /* These expect success, and return standard output as text or parsed. */
 #define TN_TEST_OUTPUT(...) tn_test_output(TN_TEST_TARN(__VA_ARGS__))
